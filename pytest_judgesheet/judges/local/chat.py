@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from datetime import datetime
 from typing import Any
 
 from jinja2 import TemplateError
@@ -9,8 +10,19 @@ from jinja2 import TemplateError
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.local.checkpoint import describe
 
-Messages = list[dict[str, str]]
+type Messages = list[dict[str, str]]
 
+TODAY = datetime(2027, 1, 1)
+"""What a template that states the date is told, so that a prompt is the same on every day."""
+
+# A template can be given no function, so a macro takes the place of transformers' clock.
+_STOPPED_CLOCK = (
+    "{% macro strftime_now(format) %}{% set date = namespace(text=format) %}"
+    "{% for code, value in date_codes %}{% set date.text = date.text.replace(code, value) %}"
+    "{% endfor %}{{ date.text }}{% endmacro %}"
+)
+_DATE_CODES = [(f"%{code}", TODAY.strftime(f"%{code}")) for code in "aAbBdeFHIjmMpSTyY"]
+_DATE_CODES += [(f"%-{code[1]}", value.lstrip("0") or "0") for code, value in _DATE_CODES]
 _MARK = uuid.uuid4().hex
 """Stands for a place in a text. It is in no answer, and never reaches the model."""
 _QUESTION = {"role": "user", "content": "Which?"}
@@ -56,7 +68,12 @@ class Chat:
 
     def _render(self, messages: Messages, **options: bool) -> str:
         text: str = self._tokenizer.apply_chat_template(
-            messages, tokenize=False, enable_thinking=False, **options
+            messages,
+            chat_template=_STOPPED_CLOCK + self._tokenizer.get_chat_template(),
+            date_codes=_DATE_CODES,
+            tokenize=False,
+            enable_thinking=False,
+            **options,
         )
         return text
 

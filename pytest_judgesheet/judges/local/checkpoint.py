@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from huggingface_hub.errors import HFValidationError
+
 from pytest_judgesheet.errors import JudgesheetError
+from pytest_judgesheet.judges.local.quiet import quiet_hub
 from pytest_judgesheet.text import digest, one_line
 
 WRAP_IT = "Call it from a function of your own, and name that as --judge=py:FILE:NAME."
@@ -24,6 +28,8 @@ class Checkpoint:
     """Changes whenever the model's files do."""
     scores: bool
     """Whether it has a head that gives a score, in place of one that writes text."""
+    dtype: str | None
+    """The number type in which it was saved."""
 
 
 def find_checkpoint(name: str, revision: str | None, offline: bool) -> Checkpoint:
@@ -33,25 +39,20 @@ def find_checkpoint(name: str, revision: str | None, offline: bool) -> Checkpoin
     if not folder.is_dir():
         config = _hub_config(name, revision, offline)
         commit = config.parent.name
-        return Checkpoint(name, commit, commit, _has_score_head(name, config))
+        return Checkpoint(name, commit, commit, *_read_config(name, config))
     if revision is not None:
         raise JudgesheetError(f"{name} is a folder, so it has no revision. Leave that one out.")
-    scores = _has_score_head(name, folder / "config.json")
+    scores, dtype = _read_config(name, folder / "config.json")
     files = {
         path.name: (path.stat().st_size, path.stat().st_mtime_ns)
         for path in folder.iterdir()
         if path.suffix in _MODEL_FILES and path.is_file()
     }
-    return Checkpoint(str(folder.resolve()), None, digest(files), scores)
+    return Checkpoint(str(folder.resolve()), None, digest(files), scores, dtype)
 
 
 def _hub_config(repo: str, revision: str | None, offline: bool) -> Path:
     """The repository's config.json, which the cache keeps in a folder named for the commit."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError
-
-    from pytest_judgesheet.judges.local.quiet import quiet_hub
-
     try:
         cached = offline and try_to_load_from_cache(repo, "config.json", revision=revision)
         if isinstance(cached, str):
@@ -73,7 +74,8 @@ def _hub_config(repo: str, revision: str | None, offline: bool) -> Path:
         ) from None
 
 
-def _has_score_head(name: str, path: Path) -> bool:
+def _read_config(name: str, path: Path) -> tuple[bool, str | None]:
+    """Whether the model has a score head, and its number type."""
     try:
         config: dict[str, Any] = json.loads(path.read_bytes())
         architecture = str(config["architectures"][0])
@@ -84,15 +86,16 @@ def _has_score_head(name: str, path: Path) -> bool:
             f"{name} has no config.json that names an architecture ({describe(error)}). "
             "Name a model in the transformers format, as `save_pretrained` writes it."
         ) from None
+    dtype = config.get("dtype") or config.get("torch_dtype")
     if architecture.endswith("ForSequenceClassification"):
         if labels != 1:
             raise JudgesheetError(
                 f"{name} is a classifier with {labels} labels, and nothing says which of them "
                 f"means a better answer. {WRAP_IT} Decorate the function with @scorer."
             )
-        return True
+        return True, dtype
     if architecture.endswith(_CHAT) and not config.get("is_encoder_decoder"):
-        return False
+        return False, dtype
     raise JudgesheetError(
         f"{name} is a {one_line(architecture)}, which is not a decoder-only chat model, a reward "
         f"model or a cross-encoder. {WRAP_IT}"

@@ -1,12 +1,17 @@
-"""The judge for an `hf:` spec. Nothing here imports torch until `prepare`."""
+"""The judge for an `hf:` spec. torch is imported only once a run begins."""
 
 import asyncio
+from functools import cached_property
+from typing import Any
 
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend, Reply
 from pytest_judgesheet.judges.local.checkpoint import find_checkpoint
 from pytest_judgesheet.judges.local.extra import library_versions
+lazy from pytest_judgesheet.judges.local.hardware import choose_device, default_dtype
+lazy from pytest_judgesheet.judges.local.loading import load
+lazy from pytest_judgesheet.judges.local.methods import method_for
 from pytest_judgesheet.judges.local.quiet import quiet_transformers
 from pytest_judgesheet.judges.local.worker import Worker
 from pytest_judgesheet.judges.prompts.prompt import prompt_of
@@ -30,7 +35,7 @@ class LocalJudge(Backend):
     def __init__(self, spec: str, options: Settings) -> None:
         self.spec = spec
         self.params = _checked_params(options)
-        versions = library_versions()
+        self._versions = library_versions()
         self.model = spec.removeprefix("hf:")
         self._checkpoint = find_checkpoint(self.model, self.params.get("revision"), options.offline)
         if not self._checkpoint.scores:
@@ -41,18 +46,24 @@ class LocalJudge(Backend):
                 "Run it without --judge-prompt."
             )
         self.kind = self.prompt.kind if self.prompt else JudgeKind.SCORER
-        asked = self.prompt and (self.prompt.digest, self.prompt.verdict_texts())
-        self.identity = digest(self._checkpoint, asked, self.params, versions)
         self._worker: Worker | None = None
+
+    @cached_property
+    def identity(self) -> str:  # type: ignore[override]
+        """The default device and number type differ between machines, and can change a verdict."""
+        asked = self.prompt and (self.prompt.digest, self.prompt.verdict_texts())
+        return digest(self._checkpoint, asked, self._hardware, self._versions)
+
+    @cached_property
+    def _hardware(self) -> tuple[Any, str]:
+        device = choose_device(self.params.get("device"))
+        return device, self.params.get("dtype") or default_dtype(self._checkpoint, device)
 
     def prepare(self) -> None:
         if self._worker:
             return
         with quiet_transformers():
-            from pytest_judgesheet.judges.local.loading import load
-            from pytest_judgesheet.judges.local.methods import method_for
-
-            loaded = load(self._checkpoint, self.params.get("device"), self.params.get("dtype"))
+            loaded = load(self._checkpoint, *self._hardware)
             method = method_for(loaded, self.prompt)
         self._worker = Worker(method.answer)
         for module in loaded.model.modules():

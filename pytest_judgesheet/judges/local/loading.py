@@ -1,14 +1,15 @@
 """Loads a checkpoint's weights and tokenizer."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+import transformers
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.local.checkpoint import WRAP_IT, Checkpoint, describe
-from pytest_judgesheet.text import one_line
 
 
 @dataclass(frozen=True)
@@ -29,33 +30,26 @@ class Loaded:
         dtype = str(self.model.dtype).removeprefix("torch.")
         return {"dtype": dtype, "device": str(self.model.device)}
 
-    def logits(self, tokens: list[int], count: int, **options: Any) -> Any:
-        """A chat model's logits at the last `count` tokens."""
-        return self.model(self.tensor(tokens), logits_to_keep=count, **options).logits[0, -count:]
+    def forward(self, tokens: Sequence[int], count: int = 1, cache: Any = None) -> Any:
+        """A chat model's pass, with logits at the last `count` tokens. It adds to `cache`."""
+        return self.model(self.tensor(tokens), cache=cache, use_cache=True, logits_to_keep=count)
 
-    def tensor(self, tokens: list[int]) -> Any:
+    def tensor(self, tokens: Sequence[int]) -> Any:
         """A batch of one."""
         return torch.tensor([tokens], device=self.model.device)
 
 
-def load(checkpoint: Checkpoint, device: str | None, dtype: str | None) -> Loaded:
-    place = _device(device)
-    # Half precision is several times slower than float32 on most CPUs.
-    dtype = dtype or ("float32" if place.type == "cpu" else "auto")
-    auto = AutoModelForSequenceClassification if checkpoint.scores else AutoModelForCausalLM
-    source = {"revision": checkpoint.commit, "trust_remote_code": False}
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, **source)
-        model, report = auto.from_pretrained(
-            checkpoint.name, dtype=dtype, output_loading_info=True, **source
-        )
-        model.to(place)
-    # Five libraries take part, and their errors have no common base.
-    except Exception as error:
-        raise JudgesheetError(
-            f"{checkpoint.name} could not be loaded ({describe(error)}). Check that its files "
-            "are whole and that it fits in memory. Code that comes with a model is never run."
-        ) from None
+def load(checkpoint: Checkpoint, device: Any, dtype: str) -> Loaded:
+    name, source = checkpoint.name, {"revision": checkpoint.commit, "trust_remote_code": False}
+    with _loading(f"The configuration of {name}", f"Upgrade transformers if it is new. {WRAP_IT}"):
+        config = transformers.AutoConfig.from_pretrained(name, **source)
+    with _loading(f"The tokenizer of {name}", "Check that it has a whole tokenizer.json."):
+        # Left to choose, transformers takes mistral-common's tokenizer, which has no chat template.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, mistral_format=False, **source)
+    auto = _auto_class(checkpoint, config)
+    with _loading(f"The weights of {name}", "Check that they are whole, and fit in memory."):
+        model, report = auto.from_pretrained(name, dtype=dtype, output_loading_info=True, **source)
+        model.to(device)
     # transformers fills in missing weights at random, and makes up an empty tokenizer.
     if report["missing_keys"]:
         raise JudgesheetError(
@@ -69,16 +63,27 @@ def load(checkpoint: Checkpoint, device: str | None, dtype: str | None) -> Loade
     return Loaded(checkpoint, model, tokenizer)
 
 
-def _device(name: str | None) -> Any:
-    if name is None:
-        available = torch.accelerator.is_available()
-        return torch.accelerator.current_accelerator() if available else torch.device("cpu")
+def _auto_class(checkpoint: Checkpoint, config: Any) -> Any:
+    if checkpoint.scores:
+        return transformers.AutoModelForSequenceClassification
+    if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForCausalLM
+    # Chat models that can also see, such as Mistral 3 and Qwen3-VL, take text alone as well.
+    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return transformers.AutoModelForImageTextToText
+    raise JudgesheetError(
+        f"{checkpoint.name} is of the type {config.model_type}, which transformers does not run "
+        f"as a chat model. {WRAP_IT}"
+    )
+
+
+@contextmanager
+def _loading(part: str, remedy: str) -> Iterator[None]:
     try:
-        probe = torch.zeros(1, device=name)
-        probe.item()
-    except (RuntimeError, AssertionError, ImportError) as error:
+        yield
+    # Five libraries take part, and their errors have no common base.
+    except Exception as error:
         raise JudgesheetError(
-            f"torch cannot use the device {one_line(name)} ({describe(error)}). "
-            "Name another, such as cpu, cuda:0 or mps, or leave the parameter out."
+            f"{part} could not be loaded ({describe(error)}). Code that comes with a model is "
+            f"never run. {remedy}"
         ) from None
-    return probe.device

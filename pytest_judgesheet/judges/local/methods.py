@@ -1,6 +1,9 @@
 """The three ways in which a loaded model answers a request."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import torch
 from transformers import GenerationConfig
@@ -10,14 +13,14 @@ from pytest_judgesheet.judges.backend import Cause, Reply
 from pytest_judgesheet.judges.local.chat import Chat
 from pytest_judgesheet.judges.local.checkpoint import WRAP_IT
 from pytest_judgesheet.judges.local.loading import Loaded
-from pytest_judgesheet.judges.local.prefix import LONGEST, PrefixCache, can_share
-from pytest_judgesheet.judges.local.verdicts import VerdictTree
+from pytest_judgesheet.judges.local.prefix import PrefixCache
+from pytest_judgesheet.judges.local.verdicts import VerdictTree, common_start
 from pytest_judgesheet.judges.prompts.prompt import Prompt
 from pytest_judgesheet.judges.request import Request
+from pytest_judgesheet.stimuli.fields import Fields
 
 MAX_NEW_TOKENS = 1024
-CLOSE_CALL = 0.01
-"""A lead in logits that rounding cannot make. The cache moves a float32 logit by about 1e-5."""
+_ANY_TEXT = "…"
 
 
 class Method(ABC):
@@ -44,41 +47,64 @@ class Method(ABC):
         return self._reply("", read, cause=Cause.CONTEXT_OVERFLOW)
 
 
-class ScoreVerdicts(Method):
+class Prompted(Method):
+    """A chat model that is given a prompt."""
+
+    def __init__(self, loaded: Loaded, prompt: Prompt, chat: Chat) -> None:
+        super().__init__(loaded)
+        self._prompt = prompt
+        self._chat = chat
+        self._prefixes = PrefixCache(loaded)
+
+    def _tokens(self, request: Request) -> list[int]:
+        return self._chat.prompt(self._prompt.messages(request))
+
+    def _start(self, request: Request, tokens: list[int]) -> tuple[Any, int]:
+        """The model's state after what other requests share with this one, and its length."""
+        same_task = replace(request, answers=(_ANY_TEXT,) * len(request.answers))
+        blanks = Fields(dict.fromkeys(request.fields, _ANY_TEXT))
+        any_task = replace(same_task, question=_ANY_TEXT, fields=blanks)
+        starts = [common_start(tokens[:-1], self._tokens(x)) for x in (any_task, same_task)]
+        return self._prefixes.start(tokens, list(map(len, starts)))
+
+
+class ScoreVerdicts(Prompted):
     name = "score_verdicts"
 
-    def __init__(self, loaded: Loaded, prompt: Prompt, texts: list[str]) -> None:
-        super().__init__(loaded)
-        self._prompt = prompt
-        self._chat = Chat(loaded.tokenizer)
-        end = loaded.tokenizer.eos_token_id
-        self.tree = VerdictTree({text: [*self._chat.reply(text), end] for text in texts})
-        self._cache = PrefixCache(loaded) if can_share(loaded) else None
+    def __init__(self, loaded: Loaded, prompt: Prompt, chat: Chat, tree: VerdictTree) -> None:
+        super().__init__(loaded, prompt, chat)
+        self._tree = tree
+        head = loaded.model.get_output_embeddings()
+        head.register_forward_hook(partial(_in_float32, tree.deciding_tokens))
 
     def _answer(self, request: Request) -> Reply:
-        tokens = self._chat.prompt(self._prompt.messages(request)) + self.tree.stem
-        if len(tokens) > self._loaded.context:
-            return self._overflow(len(tokens))
-        return self._reply(self._verdict(tokens), len(tokens))
-
-    def _verdict(self, tokens: list[int]) -> str:
-        count = len(self.tree.stem) + 1
-        if self._cache and len(tokens) <= LONGEST:
-            text, lead = self.tree.choose(self._cache.logits(tokens, count))
-            # The cache's rounding depends on the last prompt, so it settles no close call.
-            if lead > CLOSE_CALL:
-                return text
-        text, _ = self.tree.choose(self._loaded.logits(tokens, count, use_cache=False))
-        return text
+        tokens, stem = self._tokens(request), self._tree.stem
+        length, count = len(tokens) + len(stem), len(stem) + 1
+        if length > self._loaded.context:
+            return self._overflow(length)
+        state, known = self._start(request, tokens)
+        logits = self._loaded.forward(tokens[known:] + stem, count, state).logits[0, -count:]
+        return self._reply(self._tree.choose(logits), length)
 
 
-class Generate(Method):
+def _in_float32(tokens: list[int], head: Any, inputs: tuple[Any], logits: Any) -> Any:
+    """Compute these tokens' logits again in full.
+
+    bfloat16 rounds a logit of 20 to an eighth. The ties that follow would all go to one verdict.
+    """
+    bias = None if head.bias is None else head.bias[tokens].float()
+    logits = logits.float()
+    logits[..., tokens] = torch.nn.functional.linear(
+        inputs[0].float(), head.weight[tokens].float(), bias
+    )
+    return logits
+
+
+class Generate(Prompted):
     name = "generate"
 
-    def __init__(self, loaded: Loaded, prompt: Prompt) -> None:
-        super().__init__(loaded)
-        self._prompt = prompt
-        self._chat = Chat(loaded.tokenizer)
+    def __init__(self, loaded: Loaded, prompt: Prompt, chat: Chat) -> None:
+        super().__init__(loaded, prompt, chat)
         ends = loaded.model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), loaded.tokenizer.eos_token_id]
         self._ends = [end for end in ends if end is not None]
@@ -88,13 +114,14 @@ class Generate(Method):
         )
 
     def _answer(self, request: Request) -> Reply:
-        tokens = self._chat.prompt(self._prompt.messages(request))
+        tokens = self._tokens(request)
         room = min(MAX_NEW_TOKENS, self._loaded.context - len(tokens))
         if room < 1:
             return self._overflow(len(tokens))
         row = self._loaded.tensor(tokens)
+        state, _ = self._start(request, tokens)
         output = self._loaded.model.generate(
-            row, attention_mask=torch.ones_like(row), max_new_tokens=room
+            row, attention_mask=torch.ones_like(row), cache=state, max_new_tokens=room
         )
         written = output[0, len(tokens) :].tolist()
         text = self._loaded.tokenizer.decode(written, skip_special_tokens=True)
@@ -140,8 +167,9 @@ def method_for(loaded: Loaded, prompt: Prompt | None) -> Method:
             f"{loaded.checkpoint.name} has no chat template, so it cannot be given a prompt. "
             f"Name its instruction-tuned version. Or: {WRAP_IT}"
         )
+    chat, end = Chat(loaded.tokenizer), loaded.tokenizer.eos_token_id
     if texts := prompt.verdict_texts():
-        method = ScoreVerdicts(loaded, prompt, list(texts.values()))
-        if method.tree.has_one_stem:
-            return method
-    return Generate(loaded, prompt)
+        tree = VerdictTree({text: [*chat.reply(text), end] for text in texts.values()})
+        if tree.has_one_stem:
+            return ScoreVerdicts(loaded, prompt, chat, tree)
+    return Generate(loaded, prompt, chat)

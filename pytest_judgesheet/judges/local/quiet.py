@@ -5,12 +5,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+lazy import transformers
+lazy from huggingface_hub import logging, utils
+
 
 @contextmanager
 def quiet_hub() -> Iterator[None]:
     """Someone at a terminal still sees a download's progress, since it can take minutes."""
-    from huggingface_hub import logging, utils
-
     with warnings.catch_warnings(), ExitStack() as restore:
         warnings.simplefilter("ignore")
         restore.callback(logging.set_verbosity, logging.get_verbosity())
@@ -26,11 +27,10 @@ def quiet_hub() -> Iterator[None]:
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
     with quiet_hub(), ExitStack() as restore:
-        from transformers import logging
-
-        restore.callback(logging.set_verbosity, logging.get_verbosity())
-        logging.set_verbosity(logging.CRITICAL)
-        if not sys.stderr.isatty() and logging.is_progress_bar_enabled():
-            logging.disable_progress_bar()
-            restore.callback(logging.enable_progress_bar)
+        log = transformers.logging
+        restore.callback(log.set_verbosity, log.get_verbosity())
+        log.set_verbosity(log.CRITICAL)
+        if not sys.stderr.isatty() and log.is_progress_bar_enabled():
+            log.disable_progress_bar()
+            restore.callback(log.enable_progress_bar)
         yield

@@ -21,19 +21,24 @@ class VerdictTree:
         self._forks = sorted({len(tokens) for tokens in shared})
         """How many of a reply's tokens come before each fork."""
 
-    def choose(self, logits: Any) -> tuple[str, float]:
-        """The reply, and its narrowest lead at a fork. Row n follows n tokens of the stem."""
-        left, lead = self._replies, math.inf
+    @property
+    def deciding_tokens(self) -> list[int]:
+        """The tokens whose logits `choose` may compare."""
+        replies = self._replies.values()
+        return sorted({tokens[n] for tokens in replies for n in self._forks if n < len(tokens)})
+
+    def choose(self, logits: Any) -> str:
+        """The reply. Row n of the logits follows n tokens of the stem."""
+        left = self._replies
         for fork in self._forks:
             if len(left) == 1:
                 break
             offered = {tokens[fork]: float(logits[fork, tokens[fork]]) for tokens in left.values()}
             if not all(map(math.isfinite, offered.values())):
                 raise FloatingPointError("the logits overflowed; try --judge-param=dtype=float32")
-            best, second, *_ = sorted(offered, key=lambda token: (-offered[token], token))
-            lead = min(lead, offered[best] - offered[second])
+            best = min(offered, key=lambda token: (-offered[token], token))
             left = {text: tokens for text, tokens in left.items() if tokens[fork] == best}
-        return next(iter(left)), lead
+        return next(iter(left))
 
 
 def common_start(a: list[int], b: list[int]) -> list[int]:

@@ -1,0 +1,35 @@
+"""The device and the number type in which a model runs."""
+
+from typing import Any
+
+import torch
+
+from pytest_judgesheet.errors import JudgesheetError
+from pytest_judgesheet.judges.local.checkpoint import Checkpoint, describe
+from pytest_judgesheet.text import one_line
+
+_BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
+
+
+def choose_device(name: str | None) -> Any:
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        probe = torch.zeros(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise JudgesheetError(
+            f"torch cannot use the device {one_line(name)} ({describe(error)}). "
+            "Name another, such as cpu, cuda:0 or mps, or leave the parameter out."
+        ) from None
+    return probe.device
+
+
+def default_dtype(checkpoint: Checkpoint, device: Any) -> str:
+    """On a CPU, bfloat16 is several times faster than float32 with its instructions, else slower."""
+    if device.type != "cpu":
+        return "auto"
+    is_faster = any(map(torch.cpu.get_capabilities().get, _BFLOAT16_INSTRUCTIONS))
+    # It has under three digits, so it would make ties of scores that the model tells apart.
+    loses_digits = checkpoint.scores and checkpoint.dtype != "bfloat16"
+    return "bfloat16" if is_faster and not loses_digits else "float32"
