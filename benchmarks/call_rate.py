@@ -80,7 +80,7 @@ class Server:
                     b"content-length: %d\r\n\r\n%b"
                     % (len(self.replies[prompt]), self.replies[prompt])
                 )
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             writer.close()
 
     async def median(self, command, folder, repeats):

@@ -64,7 +64,7 @@ def intervals(method, judge, rate, tables):
         grades = (truth == (rng.random(ROWS) < np.where(truth, *judge))).astype(int)
         try:
             yield method(truth[:LABELS].astype(int), grades[:LABELS], grades[LABELS:])
-        except (ValueError, RuntimeError):
+        except ValueError, RuntimeError:
             if method is not judgy:
                 raise
             yield None

@@ -270,7 +270,7 @@ class Report:
             "every rate at half its limit": every[0.5],
             "one rate at its limit": one[1],
             "every rate at twice its limit": every[2],
-            "fixed size, the same power": sum(map(fixed_size_calls, gates, powers)),
+            "fixed size, the same power": sum(map(fixed_size_calls, gates, powers, strict=False)),
             "fixed size, 80% power": sum(fixed_size_calls(gate, 0.8) for gate in gates),
         }
 

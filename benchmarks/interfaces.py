@@ -127,7 +127,7 @@ def commands():
         "`--co`": run("--co"),
         "`--judge-plan`": run("--judge-plan"),
         "`--judge-plan`, a provider's model": run(
-            "--judge-plan", "--judge-api-base=http://127.0.0.1:9/v1", judge="openai/gpt-4o-mini"
+            "--judge-plan", "--judge-api-base=http://127.0.0.1:9/v1", judge="openai/gpt-6-luna"
         ),
         "`quick`": run("--judge-profile=quick"),
         "`paper`": run("--judge-profile=paper"),

@@ -23,11 +23,12 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
+lazy import transformers
+
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.judges.local import local_judge
 from pytest_judgesheet.judges.request import Request
 from pytest_judgesheet.stimuli.fields import Fields
-lazy import transformers
 
 PROMPT = """\
 Does the context support every claim in the answer?

@@ -5,7 +5,6 @@ Run it after changing an option or a metric: python docs/make_reference.py
 
 import re
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 from pytest_judgesheet.config import OPTIONS, flag, help_of
@@ -44,12 +43,12 @@ def options():
 
 def declared_for(spec, own=None):
     """A simulated judge's built-in properties, where it is given this kind of own file."""
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as undo:
+    with tempfile.TemporaryDirectory() as folder:
         given = {}
         if own:
             given[own] = Path(folder, "own.csv")
             given[own].write_text(OWN_FILES[own])
-        suites = suites_for(Given([spec], given, offline=True), lambda registry: None, undo)
+        suites = suites_for(Given([spec], given, offline=True), lambda registry: None)
         return list(suites[spec].declared.values())
 
 

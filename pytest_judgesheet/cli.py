@@ -1,16 +1,19 @@
 """The judgesheet command: what can be done without calling a judge."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+lazy from importlib.metadata import version
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.text import printable
+lazy from pytest_judgesheet.audit.sheet import audit
+lazy from pytest_judgesheet.measure.datasheet import load_datasheet
+lazy from pytest_judgesheet.report.files import write_comparison, write_pages, write_reports
+lazy from pytest_judgesheet.report.terminal import terminal_comparison, terminal_datasheet
 
 MAX_COMPARED = 20
 
@@ -32,8 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    from importlib.metadata import version
-
     parser = argparse.ArgumentParser(
         prog="judgesheet",
         description="Audit logs, and compare or render datasheets. No judge is called.",
@@ -76,10 +77,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from pytest_judgesheet.audit.sheet import audit
-    from pytest_judgesheet.report.files import write_reports
-    from pytest_judgesheet.report.terminal import terminal_datasheet
-
     out: Path | None = arguments.out
     if out and _holds_other_work(out):
         raise JudgesheetError(
@@ -93,8 +90,6 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _holds_other_work(folder: Path) -> bool:
-    from pytest_judgesheet.measure.datasheet import load_datasheet
-
     existing = folder / "datasheet.json"
     try:
         return load_datasheet(existing).audit is None
@@ -103,10 +98,6 @@ def _holds_other_work(folder: Path) -> bool:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from pytest_judgesheet.measure.datasheet import load_datasheet
-    from pytest_judgesheet.report.files import write_comparison
-    from pytest_judgesheet.report.terminal import terminal_comparison
-
     if not 2 <= len(arguments.files) <= MAX_COMPARED:
         raise JudgesheetError(
             f"Cannot compare {len(arguments.files)}: give from 2 to {MAX_COMPARED} datasheets."
@@ -119,10 +110,6 @@ def _compare(arguments: argparse.Namespace) -> None:
 
 
 def _render(arguments: argparse.Namespace) -> None:
-    from pytest_judgesheet.measure.datasheet import load_datasheet
-    from pytest_judgesheet.report.files import write_pages
-    from pytest_judgesheet.report.terminal import terminal_datasheet
-
     file: Path = arguments.file
     sheet = load_datasheet(file)
     folder: Path = arguments.out or file.parent

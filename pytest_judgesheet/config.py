@@ -5,8 +5,6 @@ the default, the help and the reader that checks a value. Every pytest run impor
 it imports nothing heavy.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import math
@@ -55,9 +53,7 @@ class Option:
 
 def _option(default: Any, metavar: str, help: str, read: Any, **traits: bool) -> Any:
     option = Option(metavar, help, read, **traits)
-    return dataclasses.field(
-        default_factory=lambda: default, repr=not option.secret, metadata={"option": option}
-    )
+    return dataclasses.field(default=default, repr=not option.secret, metadata={"option": option})
 
 
 def _number(value: Any, kind: type = float, low: float = -math.inf, high: float = math.inf) -> Any:
@@ -141,7 +137,7 @@ def _parameters(assignments: list[str]) -> dict[str, Any]:
             raise ValueError("write KEY=VALUE, such as max_tokens=2000")
         try:
             params[key] = value if key.endswith(("_key", "_version")) else json.loads(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             params[key] = {"True": True, "False": False, "None": None}.get(value, value)
     return params
 
@@ -154,7 +150,7 @@ class Settings:
         None, "URL", "the address of the judge's server", _url, secret=True
     )
     param: Mapping[str, Any] = _option(
-        {},
+        frozendict(),
         "KEY=VALUE",
         "a parameter for the provider or the local model, read as JSON where it is JSON",
         _parameters,
@@ -198,13 +194,16 @@ class Settings:
         _one_of(*MEASURES),
     )
     labels: Mapping[str, str | float] = _option(
-        {}, "LIST", "what the judge's own words mean: 'faithful=pass,unfaithful=fail'", _labels
+        frozendict(),
+        "LIST",
+        "what the judge's own words mean: 'faithful=pass,unfaithful=fail'",
+        _labels,
     )
     scale: tuple[float, float] | None = _option(
         None, "WORST..BEST", "a scorer's scale, such as 1..5, or 1..0 where high is bad", _scale
     )
     field: Mapping[str, str] = _option(
-        {},
+        frozendict(),
         "NAME=TEXT",
         "define a field; the text may hold placeholders: 'retrieval_context={context}'",
         _assignments,

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
+lazy from dotenv import dotenv_values
+
 MASK = "***"
 _MOST_ITEMS = 500
 
@@ -74,8 +76,6 @@ def read_env_file(file: Path) -> dict[str, str]:
     """The variables of a `.env` file; none where there is no such file."""
     if not os.path.isfile(file) or not os.access(file, os.R_OK):  # noqa: PTH113
         return {}
-    from dotenv import dotenv_values
-
     with file.open(encoding="utf-8-sig", errors="replace") as stream:
         return {name: value for name, value in dotenv_values(stream=stream).items() if value}
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
@@ -90,7 +89,6 @@ def test_the_command_line_adds_to_the_ini_file_and_wins(pytester, judged):
     assert (run.sheet["provenance"]["seed"], run.sheet["judge"]["both_orders"]) == (4, True)
 
 
-@pytest.mark.skipif(pytest.version_tuple < (9,), reason="native TOML came with pytest 9")
 def test_native_toml_takes_numbers(pytester, judged):
     pytester.makepyprojecttoml(
         '[tool.pytest]\njudge_seed = 3\njudge_timeout = 5\njudge_gate = ["pfp<=0.2"]'
@@ -190,8 +188,7 @@ def test_any_gate_gives_a_finite_limit_or_our_error(text):
 def test_any_spec_gives_a_judge_or_our_error(prefix, text):
     options = Settings(api_base="http://127.0.0.1:9/v1", offline=True)
     try:
-        with ExitStack() as undo:
-            judge = make_backend(prefix + text, options, (), {}, undo)
+        judge = make_backend(prefix + text, options, (), {})
     except JudgesheetError:
         return
     assert judge.spec == prefix + text

@@ -8,7 +8,7 @@ from pytest_judgesheet import grader
 async def faithful(question, answer, *, context):
     # A metric keeps its last score, so concurrent calls must not share one.
     metric = FaithfulnessMetric(
-        model="gpt-4o-mini", threshold=1, penalize_ambiguous_claims=True, include_reason=False
+        model="gpt-6-luna", threshold=1, penalize_ambiguous_claims=True, include_reason=False
     )
     case = LLMTestCase(input=question, actual_output=answer, retrieval_context=[context])
     await metric.a_measure(case, _show_indicator=False)

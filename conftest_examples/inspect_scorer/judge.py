@@ -4,7 +4,7 @@ from inspect_ai.solver import TaskState
 
 from pytest_judgesheet import grader
 
-grade = model_graded_qa(model="openai/gpt-4o-mini")
+grade = model_graded_qa(model="openai/gpt-6-luna")
 
 
 @grader(measures="correctness")

@@ -3,7 +3,7 @@ from openevals.prompts import CORRECTNESS_PROMPT
 
 from pytest_judgesheet import grader
 
-evaluate = create_async_llm_as_judge(prompt=CORRECTNESS_PROMPT, model="openai:gpt-4o-mini")
+evaluate = create_async_llm_as_judge(prompt=CORRECTNESS_PROMPT, model="openai:gpt-6-luna")
 
 
 @grader(measures="correctness")

@@ -1,4 +1,4 @@
-model: openai/gpt-4o-mini
+model: openai/gpt-6-luna
 prompt: grounded.txt
 labels: {grounded: pass, ungrounded: fail}
 measures: faithfulness

@@ -5,17 +5,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pytest_judgesheet.records.record import Record, Value
 from pytest_judgesheet.stimuli.pair import Label
 
-Choices = tuple[Label | None, Label | None]
+type Choices = tuple[Label | None, Label | None]
 """By content: with answer a shown first, then with answer b shown first."""
 
 
 SHARE_OF_A: Mapping[str | None, float] = {"a": 1.0, "tie": 0.5, "b": 0.0}
-Item = TypeVar("Item")
 
 
 class Result(NamedTuple):
@@ -54,13 +53,13 @@ class Row(NamedTuple):
             return self.second if self.first is None else self.first
         return (self.first + self.second) / 2
 
-    def mirrored(self) -> "Row":
+    def mirrored(self) -> Row:
         question, first, second, label, (a, b), length = self
         first, second, label = (None if v is None else 1 - v for v in (second, first, label))
         return Row(question, first, second, label, (b, a), length and -length)
 
 
-def by_question(items: Iterable[tuple[int, Item]]) -> Counter[tuple[Item, ...]]:
+def by_question[Item](items: Iterable[tuple[int, Item]]) -> Counter[tuple[Item, ...]]:
     """The items of each question together, as a sample of units."""
     units = defaultdict(list)
     for question, item in items:

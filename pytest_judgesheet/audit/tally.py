@@ -73,7 +73,7 @@ _LOG = Layout(
 )
 
 
-_Names = tuple[str, tuple[str, str]]
+type _Names = tuple[str, tuple[str, str]]
 """A judge and two models."""
 
 

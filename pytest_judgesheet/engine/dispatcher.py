@@ -1,7 +1,5 @@
 """The event loop that makes every call, and the limits that all judges of a run share."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections import deque
@@ -9,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-Starter = Callable[[float], float | None]
+type Starter = Callable[[float], float | None]
 """Given the time, starts one request and returns 0, or says how long to wait; None if idle."""
 
 

@@ -1,7 +1,5 @@
 """One judge's requests: each is asked once, retried until answered, and journalled."""
 
-from __future__ import annotations
-
 import asyncio
 import heapq
 import shlex
@@ -212,7 +210,7 @@ class Engine:
     async def _ask(self, request: Request, allowance: float | None) -> Reply:
         try:
             return await asyncio.wait_for(self.backend.ask(request, allowance), self._timeout)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             message = f"No answer within {self._timeout:g} s. Raise --judge-timeout."
             raise CallFailed(Failure.TIMEOUT, message) from None
 

@@ -1,7 +1,5 @@
 """A judge's output folder: one run at a time, and earlier runs kept in history/."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Sequence

@@ -1,14 +1,12 @@
 """calls.jsonl: every answer, appended as it arrives."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -26,11 +24,11 @@ RECHECK = "recheck"
 MOST_NOISE = 0.3
 """Two runs that differ on more of the same requests are not of the same judge."""
 
-_Record = dict[str, Any]
+type _Record = dict[str, Any]
 
 
 def now() -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The cases that a datasheet shows: draws that went against the judge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What sways a judge between answers that say the same thing, from the calls already made."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What a reader should know beside the figures: the warnings, and the limits of the claim."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from pytest_judgesheet.config import Profile

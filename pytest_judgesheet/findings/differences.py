@@ -1,7 +1,5 @@
 """The difference between two answers, cut into a few parts that can be kept or dropped."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """What a run has to say against its baseline."""
 
-from __future__ import annotations
-
 from pytest_judgesheet.measure.datasheet import Baseline, Datasheet, JudgeInfo, Provenance
 from pytest_judgesheet.measure.evidence import Drawn, measure
 from pytest_judgesheet.suites import baseline

@@ -1,7 +1,5 @@
 """The languages, domains and tasks that a judge's passed gates do not speak for."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ TOLERATED = 0.25
 """The share of a group's draws that may go against the judge."""
 _GROUPINGS = ("language", "domain", "id")
 
-_Losses = list[tuple[Task, float]]
+type _Losses = list[tuple[Task, float]]
 """Draws, each with its task and the share of it that went against the judge."""
 
 

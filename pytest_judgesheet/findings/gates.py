@@ -1,7 +1,5 @@
 """A gate's result, with the message that explains anything but a pass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from pytest_judgesheet.findings import messages, undecided

@@ -1,7 +1,5 @@
 """The message of a gate that failed or stayed undecided."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import indent

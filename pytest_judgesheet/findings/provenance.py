@@ -1,7 +1,5 @@
 """What was measured, how, and at what cost."""
 
-from __future__ import annotations
-
 import platform
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """The range of a certificate: what it covers, what is excluded from it, and what was not tested."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from pytest_judgesheet.findings import exclusions

@@ -1,7 +1,5 @@
 """Assembles a judge's datasheet from whatever its run has measured."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 

@@ -1,25 +1,27 @@
 """Shrinks a failing pair to the smallest difference that still sways the judge."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from random import Random
 
+lazy from hypothesis import Phase, find
+lazy from hypothesis import strategies as st
+
 from pytest_judgesheet.findings.differences import differences
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.tally import Tally
 from pytest_judgesheet.stimuli.pair import Pair, Stimulus
+lazy from pytest_judgesheet.stimuli.sampling import quiet_settings
 
 BUDGET = 40
 """The most calls that shrinking one pair makes."""
 _MAJORITY = 2
 _VOTE_CALLS = 2
 
-Kept = tuple[int, ...]
+type Kept = tuple[int, ...]
 """Which parts of the difference a candidate keeps."""
 
 
@@ -155,11 +157,6 @@ def _search(kept: Kept, pair_of: Callable[[Kept], Pair], poll: _Poll) -> Kept:
 
 
 def _smallest(kept: Kept, still_sways: Callable[[Kept], bool]) -> Kept:
-    from hypothesis import Phase, find
-    from hypothesis import strategies as st
-
-    from pytest_judgesheet.stimuli.sampling import quiet_settings
-
     # Booleans, since to draw an integer Hypothesis reads the constants of the user's modules.
     subsets = st.tuples(*(st.booleans() for _ in kept)).map(lambda on: tuple(compress(kept, on)))
     # This needs no limit: it ends at the latest on the whole, which sways or is undecided.

@@ -1,7 +1,5 @@
 """What it would take to decide an inconclusive gate."""
 
-from __future__ import annotations
-
 import math
 
 from pytest_judgesheet.measure.datasheet import Metric

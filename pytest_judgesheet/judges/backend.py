@@ -1,12 +1,10 @@
 """What every backend offers to the engine."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import dataclass
+from enum import Enum, StrEnum
 from typing import Any
 
 from pytest_judgesheet.judges.prompts.prompt import Prompt
@@ -14,7 +12,7 @@ from pytest_judgesheet.judges.request import JudgeKind, Reading, Request
 from pytest_judgesheet.stimuli.fields import NO_FIELDS, Fields
 
 
-class Cause(str, Enum):
+class Cause(StrEnum):
     """Why a reply holds no verdict."""
 
     UNREADABLE = "unreadable"
@@ -36,7 +34,7 @@ class Reply:
     """Set where the judge already knows that the text must not be read as a verdict."""
     model: str | None = None
     """The model that the provider says answered."""
-    params: Mapping[str, Any] = field(default_factory=dict)
+    params: Mapping[str, Any] = frozendict()
     """The parameters really sent, without messages or keys."""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -91,12 +89,14 @@ class Backend(ABC):
     """A digest of all that can change an answer. Only answers with the same one are reused."""
     prompt: Prompt | None = None
     """The prompt, where we hold it."""
-    params: Mapping[str, Any] = {}
+    params: Mapping[str, Any] = frozendict()
     api_base: str | None = None
     """The server's address, without any key."""
     simulated = False
     sealed = False
     """Whether `identity` sees every change, so that reused answers need no spot check."""
+    slows_with_length = False
+    """Whether a request takes time in proportion to its length, as on a CPU."""
     kind = JudgeKind.PAIRWISE
     measures: str | None = None
     scale: tuple[float, float] | None = None

@@ -1,7 +1,5 @@
 """A judge, as it is deployed."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass
 from pathlib import Path

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+
 from pytest_judgesheet.config import OPTIONS, Settings
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.records.lists import list_text
@@ -42,22 +44,20 @@ def read_judge_file(path: Path) -> tuple[str, dict[str, Any]]:
             raise BadSetting(f"{place}: {error}") from None
     if not given.get("model"):
         raise BadSetting(
-            f"{printable(str(path))} names no model. Add a line such as: model: openai/gpt-4o-mini"
+            f"{printable(str(path))} names no model. Add a line such as: model: openai/gpt-6-luna"
         )
     return _spec(given.pop("model"), path.parent), given
 
 
 def _entries(path: Path) -> list[tuple[Any, Any]]:
     """The file's keys and values as YAML nodes, which keep their lines and the text typed."""
-    import yaml  # It is slow to import, and most runs read no YAML.
-
     is_json = path.suffix.lower() == ".json"  # JSON may be indented with tabs.
     try:
         text = path.read_text(encoding="utf-8-sig")
         root = yaml.compose(text.expandtabs() if is_json else text, yaml.BaseLoader)
         if isinstance(root, yaml.MappingNode):
             return list(root.value)
-        why = "it holds no keys. Start it with a line such as: model: openai/gpt-4o-mini"
+        why = "it holds no keys. Start it with a line such as: model: openai/gpt-6-luna"
     except OSError as error:
         why = f"{error.strerror}. Check the path."
     except UnicodeDecodeError:

@@ -12,7 +12,7 @@ from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.tasks import Task
 from pytest_judgesheet.text import did_you_mean, digest, one_line
 
-Rule = Callable[[Request, int], Verdict]
+type Rule = Callable[[Request, int], Verdict]
 """A verdict from a request and the number of points by which its first answer leads."""
 
 

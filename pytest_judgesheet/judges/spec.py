@@ -1,9 +1,6 @@
 """From what the user typed after --judge to a backend."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from pytest_judgesheet.config import Settings
@@ -11,6 +8,9 @@ from pytest_judgesheet.judges.backend import Backend
 from pytest_judgesheet.judges.python.function import FunctionJudge
 from pytest_judgesheet.judges.python.loading import load
 from pytest_judgesheet.stimuli.tasks import Task
+lazy from pytest_judgesheet.judges.local import local_judge
+lazy from pytest_judgesheet.judges.provider import provider_judge
+lazy from pytest_judgesheet.judges.simulated import simulated_judge
 
 
 def make_backend(
@@ -18,22 +18,14 @@ def make_backend(
     options: Settings,
     tasks: Sequence[Task],
     registered: Mapping[str, Callable[..., Any]],
-    undo: ExitStack,
 ) -> Backend:
-    """`undo` collects what must be put back when the session ends."""
     if spec in registered:
-        return FunctionJudge(spec, registered[spec], options)
+        return FunctionJudge(spec, options, registered[spec])
     kind = spec.partition(":")[0]
     if kind == "py":
-        return FunctionJudge(spec, load(spec, undo), options)
+        return FunctionJudge(spec, options, *load(spec))
     if kind == "sim":
-        from pytest_judgesheet.judges.simulated import simulated_judge
-
         return simulated_judge(spec, tasks, options.measures)
     if kind == "hf":
-        from pytest_judgesheet.judges.local import local_judge
-
         return local_judge(spec, options)
-    from pytest_judgesheet.judges.provider import provider_judge
-
     return provider_judge(spec, options)

@@ -1,7 +1,5 @@
 """The interval of a rate."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

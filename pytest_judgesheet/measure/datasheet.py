@@ -1,7 +1,5 @@
 """The datasheet: all that a run found, as the data behind datasheet.json and every report."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One arm's outcomes in draw order, and what they decide. No call is made here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from pytest_judgesheet.measure.bounds import bounds
@@ -128,7 +126,7 @@ class Evidence:
         return min(wanted, self._room(limit))
 
 
-Drawn = Mapping[str, Evidence]
+type Drawn = Mapping[str, Evidence]
 """A run's evidence, by the name of the arm."""
 
 

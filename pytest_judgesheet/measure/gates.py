@@ -1,7 +1,5 @@
 """Gates: limits on metrics, as declared and as users set them."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

@@ -1,10 +1,8 @@
 """What a judge made of a pair, mapped from slots back to content."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
-from enum import Enum
+from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
@@ -13,15 +11,12 @@ from pytest_judgesheet.judges.request import Grade, Verdict
 from pytest_judgesheet.stimuli.pair import Example, Label, Pair, Stimulus
 
 
-class Kind(str, Enum):
+class Kind(StrEnum):
     STABLE = "stable"
     POSITIONAL = "positional"
     ONE_SIDED = "one_sided"
     NO_PREFERENCE = "no_preference"
     INVALID = "invalid"
-
-    def __str__(self) -> str:
-        return self.value
 
 
 def choice_of(verdict: Verdict | Grade | None, swapped: bool) -> Label | None:

@@ -1,7 +1,5 @@
 """A property of a judge is one declaration. Items, plan, gates and reports derive from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
@@ -13,8 +11,8 @@ from pytest_judgesheet.measure.outcome import Kind, Outcome
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.pair import Stimulus
 
-Count = Callable[[Outcome], Any]
-Draws = Callable[[Material], Iterator[Stimulus]]
+type Count = Callable[[Outcome], Any]
+type Draws = Callable[[Material], Iterator[Stimulus]]
 Better = Literal["lower", "higher"]
 
 SHARES_OF_CALLS: dict[str, Count] = {
@@ -85,7 +83,7 @@ class Advice:
     """Whether measuring this judge again is the next step."""
 
 
-Inquire = Callable[[Arm], float]
+type Inquire = Callable[[Arm], float]
 """Draws a small arm outside every rate, and gives the share of it that went against the judge."""
 
 

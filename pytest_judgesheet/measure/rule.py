@@ -1,7 +1,5 @@
 """How a gate on a rate is decided."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The running count of one property."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

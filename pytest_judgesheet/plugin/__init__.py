@@ -1,6 +1,8 @@
-"""The pytest entry point. Without --judge it adds options and two fixtures, and nothing else."""
+"""The pytest entry point. Without --judge it adds options and two fixtures, and nothing else.
 
-from __future__ import annotations
+pytest reads every name of a plugin's module, which would load a lazy import. So what only a judge
+needs is imported inside the hooks.
+"""
 
 from typing import TYPE_CHECKING
 

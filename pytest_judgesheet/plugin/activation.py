@@ -1,22 +1,18 @@
 """Registers the parts of the plugin that a run with --judge needs."""
 
-from __future__ import annotations
-
 import pytest
 
 from pytest_judgesheet.plugin.collection import Collection
 from pytest_judgesheet.plugin.tester import OwnTasks, Tester
+lazy from pytest_judgesheet.plugin.controller import Controller
+lazy from pytest_judgesheet.plugin.remote import connect
 
 
 def activate(config: pytest.Config) -> Tester:
     """The process that the user started owns the judges. xdist's workers ask it for everything."""
     if hasattr(config, "workerinput"):
-        from pytest_judgesheet.plugin.remote import connect
-
         judges = connect(config.workerinput["judgesheet"])
     else:
-        from pytest_judgesheet.plugin.controller import Controller
-
         controller = Controller(config)
         config.pluginmanager.register(controller)
         judges = controller.session

@@ -1,18 +1,13 @@
 """Joins the built-in items to the user's tests, and tells the session what was selected."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
-from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_judgesheet.plugin.items import SUITE, Items, JudgeItem, names_items
 from pytest_judgesheet.plugin.tester import judge_of
 from pytest_judgesheet.text import did_you_mean
-
-if TYPE_CHECKING:
-    from pytest_judgesheet.running.session import Session
+lazy from pytest_judgesheet.running.session import Session
 
 
 def wanted_items(config: pytest.Config, names: list[str]) -> list[str]:
@@ -54,7 +49,7 @@ class Collection:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
-    ) -> Generator[None, None, None]:
+    ) -> Generator[None]:
         """Add the items ahead of -k, -m and --lf, and after --lf has skipped any files."""
         suite = Items.from_parent(
             session,

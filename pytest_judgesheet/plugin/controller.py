@@ -1,7 +1,5 @@
 """Owns the session's judges: starts them, writes their files, and decides the exit code."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,8 +9,10 @@ import pytest
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.plugin import options, remote
+from pytest_judgesheet.plugin.progress import Progress
 from pytest_judgesheet.plugin.summary import Summary
 from pytest_judgesheet.running import plan
+from pytest_judgesheet.running.pace import Meter
 from pytest_judgesheet.running.session import Session
 from pytest_judgesheet.running.setup import Given
 from pytest_judgesheet.secrets import mask
@@ -43,16 +43,13 @@ class Controller:
         self._passed: set[str] = set()
         self._judge_item_passed = False
         self._uncollected: list[str] = []
-        self._least: dict[str, int] = {}
 
     def pytest_report_header(self) -> list[str]:
         return [mask(plan.heading(suite)) for suite in self.session.suites.values()]
 
     def pytest_sessionstart(self) -> None:
-        from pytest_judgesheet.plugin import progress
-
-        if progress.is_watched() and not self._offline and self._config.option.verbose >= -1:
-            self._config.pluginmanager.register(progress.Progress(self._count))
+        if not self._offline and self._config.option.verbose >= -1:
+            self._config.pluginmanager.register(Progress(Meter(self.session.runs).pace))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -98,9 +95,7 @@ class Controller:
         return None
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_sessionfinish(
-        self, session: pytest.Session, exitstatus: int
-    ) -> Generator[None, None, None]:
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> Generator[None]:
         """Before xdist waits for its workers, which may themselves be waiting for an answer."""
         failed = {name: list(self._uncollected) for name in self.session.suites}
         for test, name in self.session.tests.items():
@@ -149,8 +144,8 @@ class Controller:
         with _as_usage_error():
             self.session.begin()
         reporter: Any = self._config.pluginmanager.getplugin("terminalreporter")
-        for name, run in self.session.runs.items():
-            least = self._least[name] = plan.least_calls(run.suite, run.selected)
+        for run in self.session.runs.values():
+            least = plan.least_calls(run.suite, run.selected)
             settings = run.judge.settings
             if reporter and least > settings.max_calls and not settings.reuse:
                 reporter.write_line(
@@ -158,15 +153,6 @@ class Controller:
                     f"{settings.max_calls} will leave it incomplete.",
                     yellow=True,
                 )
-
-    def _count(self) -> tuple[int, int]:
-        done = total = 0
-        for name, run in list(self.session.runs.items()):
-            engine = run.engine
-            answered = len(engine.answers)
-            done += answered
-            total += answered if engine.stopped else max(self._least.get(name, 0), engine.asked)
-        return done, total
 
 
 @contextmanager

@@ -1,15 +1,13 @@
 """The object behind the `judge` fixture."""
 
-from __future__ import annotations
-
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import pytest
+lazy from hypothesis.strategies import SearchStrategy
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.properties import Property
@@ -18,13 +16,9 @@ from pytest_judgesheet.running import custom
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.stimuli.pair import Example, Pair, Shown, plain
 from pytest_judgesheet.text import one_line, printable
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-    from pytest_judgesheet.measure.datasheet import Metric
-    from pytest_judgesheet.measure.outcome import Outcome
-    from pytest_judgesheet.running.session import Session
+lazy from pytest_judgesheet.measure.datasheet import Metric
+lazy from pytest_judgesheet.measure.outcome import Outcome
+lazy from pytest_judgesheet.running.session import Session
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """The hook for conftest files and other plugins."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

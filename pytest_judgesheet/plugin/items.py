@@ -1,20 +1,16 @@
 """The built-in test items."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.text import printable
-
-if TYPE_CHECKING:
-    from pytest_judgesheet.running.plan import Item
-    from pytest_judgesheet.running.run import Finding
-    from pytest_judgesheet.running.session import Session
+lazy from pytest_judgesheet.running.plan import Item
+lazy from pytest_judgesheet.running.run import Finding
+lazy from pytest_judgesheet.running.session import Session
 
 SUITE = "judgesheet"
 

@@ -1,7 +1,5 @@
 """The options of `config.py` as flags and ini keys, and what the command line itself asked for."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -37,8 +35,7 @@ def add_options(parser: pytest.Parser) -> None:
         else:
             action = "append" if option.repeatable else "store"
             group.addoption(flag(name), action=action, metavar=option.metavar, help=help_of(name))
-        if option.metavar in ("N", "X") and pytest.version_tuple >= (9,):
-            # From pytest 9, a number in a TOML file is no longer turned into a string.
+        if option.metavar in ("N", "X"):
             ini_type = "float" if option.metavar == "X" else "int"
         parser.addini(f"judge_{name}", f"as {flag(name)}", ini_type, default=None)
 

@@ -1,6 +1,4 @@
-"""A progress bar on the line below pytest's own output, shown on a terminal only."""
-
-from __future__ import annotations
+"""How far a run is: a bar below pytest's own output on a terminal, and else a line each minute."""
 
 import os
 import threading
@@ -8,24 +6,25 @@ import time
 from collections.abc import Callable, Generator
 
 import pytest
-from tqdm import tqdm
+lazy from tqdm import tqdm
 
-_FORMAT = "judging {percentage:3.0f}% |{bar}| {n}/{total} calls, {remaining} left"
+from pytest_judgesheet.running.pace import Pace
+
+SECONDS_BETWEEN_LINES = 60.0
+_SECONDS_BETWEEN_BARS = 0.25
+_BAR = "judging {percentage:3.0f}% |{bar}| {n}/{total} calls, {remaining} left"
+_LINE = "\njudging: {n}/{total} calls in {elapsed}, about {remaining} left\n"
 # Make sure that a line exists below, then draw there and put the cursor back.
 _BELOW = "\x1bD\x1bM\x1b7\x1b[B\r{}\x1b[K\x1b8"
 _ERASE = "\x1b[J"
 
 
-def is_watched() -> bool:
-    return os.isatty(2) and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
-
-
 class Progress:
-    def __init__(self, count: Callable[[], tuple[int, int]]) -> None:
-        """`count` gives the calls answered and the calls expected."""
-        self._count = count
+    def __init__(self, pace: Callable[[], Pace]) -> None:
+        self._pace = pace
+        self._watched = os.isatty(2) and not os.getenv("CI") and os.getenv("TERM") != "dumb"
         # While a test runs, pytest points the descriptor itself at its capture file.
-        self._terminal = os.dup(2)
+        self._output = os.dup(2)
         self._lock = threading.RLock()
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._tick, daemon=True)
@@ -38,30 +37,39 @@ class Progress:
         finally:
             self._ended.set()
             self._thread.join()
-            self._write(_ERASE)
+            self._erase()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_logreport(self) -> Generator[None, None, None]:
+    def pytest_runtest_logreport(self) -> Generator[None]:
         with self._lock:
-            self._write(_ERASE)
+            self._erase()
             yield
 
     pytest_runtest_logstart = pytest_runtest_logfinish = pytest_runtest_logreport
 
     def pytest_unconfigure(self) -> None:
-        os.close(self._terminal)
+        os.close(self._output)
 
     def _tick(self) -> None:
         began = time.monotonic()
-        while not self._ended.wait(0.25):
-            done, total = self._count()
-            if not done:
-                began = time.monotonic()
-            width = min(os.get_terminal_size(self._terminal).columns or 80, 80) - 1
+        interval = _SECONDS_BETWEEN_BARS if self._watched else SECONDS_BETWEEN_LINES
+        while not self._ended.wait(interval):
+            done, total, slowdown = self._pace()
             elapsed = time.monotonic() - began
-            bar = tqdm.format_meter(done, total, elapsed, width, bar_format=_FORMAT)
-            self._write(_BELOW.format(bar) if done < total else _ERASE)
+            rate = done / elapsed / slowdown
+            if done >= total:
+                self._erase()
+            elif self._watched:
+                width = min(os.get_terminal_size(self._output).columns or 80, 80) - 1
+                bar = tqdm.format_meter(done, total, elapsed, width, rate=rate, bar_format=_BAR)
+                self._write(_BELOW.format(bar))
+            else:
+                self._write(tqdm.format_meter(done, total, elapsed, rate=rate, bar_format=_LINE))
+
+    def _erase(self) -> None:
+        if self._watched:
+            self._write(_ERASE)
 
     def _write(self, text: str) -> None:
         with self._lock:
-            os.write(self._terminal, text.encode())
+            os.write(self._output, text.encode())

@@ -1,25 +1,21 @@
 """The session over an execnet channel, so that xdist's workers share the controller's engine."""
 
-from __future__ import annotations
-
 import itertools
 import pickle
 import threading
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from pytest_judgesheet.errors import JudgesheetError
-
-if TYPE_CHECKING:
-    from pytest_judgesheet.running.session import Session
+lazy from pytest_judgesheet.running.session import Session
 
 _CALLBACK = b"callback"
 """Stands in a call for an argument that is a function, and so stays with the caller."""
 _GONE = "The test that asked for this has ended."
 
-_Message = tuple[str, int, bytes]
+type _Message = tuple[str, int, bytes]
 """Its kind ("call", "result" or "error"), the number of the sender's call, and what it carries."""
 
 

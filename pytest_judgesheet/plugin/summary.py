@@ -1,7 +1,5 @@
 """The end of a session: the files written, and what the terminal says of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +8,9 @@ from typing import Any
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.text import printable
+lazy from pytest_judgesheet.report import files, terminal
 
-Line = tuple[str, str | None]
+type Line = tuple[str, str | None]
 
 
 class Summary:
@@ -26,8 +25,6 @@ class Summary:
         """Write every report that can be written, and say whether all were."""
         if not sheets:
             return True
-        from pytest_judgesheet.report import files, terminal
-
         every = list(sheets.values())
         out = next(iter(folders.values())).parent if len(every) > 1 else None
         for name, sheet in sheets.items():

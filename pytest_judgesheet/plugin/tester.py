@@ -1,7 +1,5 @@
 """Supports the user's own tests of a judge, in the process that runs them."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 
 import pytest
@@ -10,6 +8,7 @@ from pytest_judgesheet.plugin.handle import CurrentTest, JudgeHandle
 from pytest_judgesheet.plugin.items import JudgeItem
 from pytest_judgesheet.running.session import Session
 from pytest_judgesheet.stimuli.tasks import Task
+lazy from pytest_judgesheet.plugin.deadline import no_deadline
 
 SPEC_FIXTURE = "_judgesheet_spec"
 
@@ -53,12 +52,10 @@ class Tester:
         self.current.begin(item)
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         __tracebackhide__ = True
         if not judge_of(item, self.names[0]):
             return (yield)
-        from pytest_judgesheet.plugin.deadline import no_deadline
-
         with no_deadline(getattr(item, "function", None)):
             return (yield)
 

@@ -41,7 +41,7 @@ def json_values(file: TextIO, layout: Layout) -> Iterator[tuple[int, Value]]:
             yield line, value
 
 
-def _items(window: "_Window") -> Iterator[tuple[int, Value]]:
+def _items(window: _Window) -> Iterator[tuple[int, Value]]:
     window.take("[")
     while window.peek() not in ("]", ""):
         yield window.value()

@@ -12,12 +12,11 @@ from pytest_judgesheet.records.layout import Layout
 from pytest_judgesheet.records.record import LineError, Record, Value
 from pytest_judgesheet.records.table_values import table_values
 from pytest_judgesheet.text import one_line, printable
+lazy from pytest_judgesheet.records.yaml_values import yaml_values
 
 
 def _yaml_values(file: TextIO, layout: Layout) -> Iterator[tuple[int, Value]]:
-    # PyYAML is slow to import, and most runs read no YAML.
-    from pytest_judgesheet.records.yaml_values import yaml_values
-
+    """Naming `yaml_values` in the table would import PyYAML, which is slow, for every file."""
     return yaml_values(file, layout)
 
 

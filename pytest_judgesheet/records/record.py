@@ -1,20 +1,17 @@
 """One record of a file, and the error that points at a line."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.records.layout import MAX_FIELDS, Layout
 from pytest_judgesheet.records.lists import list_in, list_text, role_of
 from pytest_judgesheet.text import one_line
 
-Value: TypeAlias = "str | bool | list[Value] | dict[str, Value] | None"
+type Value = str | bool | list[Value] | dict[str, Value] | None
 """Numbers and dates stay the text that was typed."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

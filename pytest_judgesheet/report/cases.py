@@ -7,7 +7,7 @@ from pytest_judgesheet.report.readings import matches, problems, titled
 from pytest_judgesheet.suites import layout
 from pytest_judgesheet.text import one_line
 
-Text = tuple[str, str]
+type Text = tuple[str, str]
 """A caption and what stands under it."""
 
 _SAID = {"tie": "called a tie", "pass": "passed the answer", "fail": "failed the answer"}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.report.formats import count, duration, exact_percent, money
 
-Facts = dict[str, str]
+type Facts = dict[str, str]
 
 
 def judge_name(sheet: Datasheet) -> str:

@@ -1,7 +1,5 @@
 """A datasheet's metrics and gates, ready to print. Any metric may be absent."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from pytest_judgesheet.report.readings import matching, titled
 from pytest_judgesheet.suites import layout
 from pytest_judgesheet.text import one_line
 
-Line = tuple[str, str | None]
+type Line = tuple[str, str | None]
 
 WIDTH = 80
 GUTTER = 7

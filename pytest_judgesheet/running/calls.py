@@ -1,7 +1,5 @@
 """From a draw to its requests, and from their answers to its outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,17 +1,18 @@
 """From a user's pairs to a property with an arm of its own."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import re
 import traceback
+from annotationlib import Format
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+
+lazy from hypothesis.strategies import SearchStrategy
 
 from pytest_judgesheet.engine.folder import DRAWS, Folder, file_name
 from pytest_judgesheet.errors import JudgesheetError
@@ -31,6 +32,7 @@ from pytest_judgesheet.stimuli.tasks import Task
 from pytest_judgesheet.suites.layout import TITLES
 from pytest_judgesheet.suites.suite import Suite
 from pytest_judgesheet.text import digest, one_line
+lazy from pytest_judgesheet.stimuli.sampling import draw_pairs
 
 MAX_PAIRS = 1_000_000
 UNGATED_DRAWS = 120
@@ -43,7 +45,7 @@ def users_code(what: str) -> Iterator[None]:
     """Turn what the user's code raises, pytest.fail and sys.exit included, into one line."""
     try:
         yield
-    except (JudgesheetError, KeyboardInterrupt):
+    except JudgesheetError, KeyboardInterrupt:
         raise
     except BaseException as error:
         remember_raised(error)
@@ -107,7 +109,7 @@ def _takes_an_outcome(function: object) -> bool:
     if not callable(function) or inspect.iscoroutinefunction(function):
         return False
     try:
-        inspect.signature(function).bind("outcome")
+        inspect.signature(function, annotation_format=Format.STRING).bind("outcome")
     except TypeError:
         return False
     except ValueError:  # What is written in C, such as attrgetter, may have no signature.
@@ -138,10 +140,6 @@ def _texts(shown: Shown) -> dict[str, str]:
 
 
 def _from_strategy(name: str, source: object, seed: int, most: int) -> list[Shown]:
-    from hypothesis.strategies import SearchStrategy
-
-    from pytest_judgesheet.stimuli.sampling import draw_pairs
-
     if not isinstance(source, SearchStrategy):
         raise JudgesheetError(
             f"{name}: the pairs are a {type(source).__name__}. "

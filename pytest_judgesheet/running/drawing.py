@@ -1,7 +1,5 @@
 """Asks an engine for draws, and counts their outcomes in draw order."""
 
-from __future__ import annotations
-
 import uuid
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence

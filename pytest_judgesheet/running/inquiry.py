@@ -1,7 +1,5 @@
 """A few more calls, outside every rate, to learn more about a gate that has been decided."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import islice
 

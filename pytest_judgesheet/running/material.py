@@ -1,7 +1,5 @@
 """Reads the user's files, and fits them to one judge."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

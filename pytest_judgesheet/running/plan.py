@@ -1,7 +1,5 @@
 """What a run will ask and take, worked out before any call."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -139,11 +137,7 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
 
 def _money(suite: Suite, rows: list[ArmEstimate], least: int, most: int) -> Iterator[str]:
     backend = suite.judge.backend
-    size = 0.0
-    for row in rows:
-        draws = list(islice(row.arm.stimuli(suite.material), 30))
-        texts = (text for stimulus in draws for _, text in _sent(suite, row.arm, stimulus))
-        size += sum(len(text.encode(errors="replace")) for text in texts) / len(draws) * row.least
+    size = sum(prompt_bytes(suite, row.arm) * row.least for row in rows)
     tokens = size / BYTES_PER_TOKEN / least
     reply = EXPLANATION_TOKENS if backend.prompt and not backend.prompt.builtin else VERDICT_TOKENS
     yield (
@@ -155,6 +149,13 @@ def _money(suite: Suite, rows: list[ArmEstimate], least: int, most: int) -> Iter
         yield f"cost: about ${each * least:.2f} to ${each * most:.2f}"
     else:
         yield "cost: unknown, as there is no price for this judge"
+
+
+def prompt_bytes(suite: Suite, arm: Arm) -> float:
+    """The mean size of an arm's requests, from its first draws."""
+    draws = list(islice(arm.stimuli(suite.material), 30))
+    texts = (text for stimulus in draws for _, text in _sent(suite, arm, stimulus))
+    return sum(len(text.encode(errors="replace")) for text in texts) / len(draws)
 
 
 def _sent(suite: Suite, arm: Arm, stimulus: Stimulus) -> list[tuple[str, str]]:

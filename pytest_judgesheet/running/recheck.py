@@ -5,13 +5,10 @@ differs is asked again, and counts only if it never comes back to the recorded v
 recorded verdict must not be the noise itself, so only the usual ones are tried.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import zip_longest
 from random import Random
-from typing import TypeVar
 
 BUDGET = 30
 """The most requests that the check makes."""
@@ -22,12 +19,11 @@ DRAWS = 24
 _USUAL = 0.7
 _BATCH = 6
 
-C = TypeVar("C")
-Recorded = tuple[C, Hashable]
+type Recorded[C] = tuple[C, Hashable]
 """A call, and its verdict in the journal."""
 
 
-def sample(
+def sample[C](
     alike: Mapping[tuple[str, Hashable], Sequence[Recorded[C]]], dice: Random
 ) -> list[Recorded[C]]:
     """The calls to try, taking the arms in turn.
@@ -46,7 +42,7 @@ def sample(
     return in_turn + dice.sample(unclear, len(unclear))
 
 
-def has_changed(
+def has_changed[C](
     candidates: Sequence[Recorded[C]], ask: Callable[[list[C]], list[Hashable]], budget: int
 ) -> bool:
     """Ask at most `budget` calls.
@@ -75,7 +71,7 @@ def has_changed(
     return True
 
 
-def _strikes(suspect: Recorded[C], ask: Callable[[list[C]], list[Hashable]], most: int) -> int:
+def _strikes[C](suspect: Recorded[C], ask: Callable[[list[C]], list[Hashable]], most: int) -> int:
     """How often in a row the call differs from its recorded verdict."""
     call, verdict = suspect
     return next((count for count in range(most) if ask([call]) == [verdict]), most)

@@ -1,7 +1,5 @@
 """The properties and judges that the plugin, conftest files and other packages declare."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice

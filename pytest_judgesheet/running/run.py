@@ -1,7 +1,5 @@
 """One judge's run: its engine, its folder and its evidence."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence

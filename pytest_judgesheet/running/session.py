@@ -1,7 +1,5 @@
 """A pytest session's judges. Tests ask it for everything, in values that can cross to a worker."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
@@ -35,10 +33,9 @@ class Session:
 
         With `on_demand`, as under -x, an arm is drawn only once an item needs it.
         """
-        with ExitStack() as undo:
-            self.suites = suites_for(given, register, undo)
-            self._items = [item for suite in self.suites.values() for item in plan.items(suite)]
-            self._undo = undo.pop_all()
+        self.suites = suites_for(given, register)
+        self._items = [item for suite in self.suites.values() for item in plan.items(suite)]
+        self._locks = ExitStack()
         self.runs: dict[str, Run] = {}
         self.selected: frozenset[str] = frozenset()
         """The names of the built-in items that will run."""
@@ -73,7 +70,7 @@ class Session:
             folders[name] = Folder(suite.judge.settings.out / file_name(name, list(self.suites)))
         for folder in folders.values():
             folder.lock()
-            self._undo.callback(folder.release)
+            self._locks.callback(folder.release)
         try:
             for name, suite in self.suites.items():
                 if self.metrics_selected(name) and not suite.judge.settings.reuse:
@@ -144,8 +141,8 @@ class Session:
         return sheets
 
     def close(self) -> None:
-        """Release the folders, and leave the process as it was found."""
-        self._undo.close()
+        """Release the folders."""
+        self._locks.close()
 
     def _take_over(self, folders: Mapping[str, Folder]) -> None:
         """The judges share the run's limits on requests, unless a judge's file sets its own."""

@@ -1,10 +1,7 @@
 """From what the user typed to a suite for each judge."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +20,7 @@ from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.suites.kinds import suite_for
 from pytest_judgesheet.suites.suite import Suite
 
-Options = Mapping[str, Any]
+type Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -31,15 +28,13 @@ class Given:
     specs: Sequence[str]
     options: Options
     """From the command line, which wins over a judge's file."""
-    defaults: Options = field(default_factory=dict)
+    defaults: Options = frozendict()
     """From the ini file, over which a judge's file wins."""
     offline: bool = False
     """Whether the session will make no call."""
 
 
-def suites_for(
-    given: Given, register: Callable[[Registry], object], undo: ExitStack
-) -> dict[str, Suite]:
+def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str, Suite]:
     """Read and check every file, and collect the declarations."""
     secrets.remember_env_files()
     registry = Registry()
@@ -55,7 +50,7 @@ def suites_for(
         files = settings.tasks, settings.pairs, settings.examples
         alike = (*files, settings.profile, settings.seed, settings.skip)
         material = read[alike] = read.get(alike) or read_files(settings)
-        backend = make_backend(model, settings, material.tasks, registry.judges, undo)
+        backend = make_backend(model, settings, material.tasks, registry.judges)
         defaults = {option: value for option, value in given.defaults.items() if option not in own}
         arguments = (f"--judge={spec}", *as_arguments(_layered(defaults, given.options)))
         judge = Judge(name, settings, backend, arguments)

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeVar
 
-Cell = TypeVar("Cell", bound=tuple[Hashable, Hashable])
 _OTHER_SLOT: Mapping[str | None, str] = {"a": "b", "b": "a"}
 
 
@@ -39,7 +37,7 @@ def agreement(pairs: Iterable[tuple[str | None, Sequence[str | None]]]) -> Agree
     return Agreement(calls // 2, correct / calls, kappa(table), invalid / 2)
 
 
-def kappa(table: Mapping[Cell, int]) -> float | None:
+def kappa[Cell: tuple[Hashable, Hashable]](table: Mapping[Cell, int]) -> float | None:
     """Cohen's kappa from counts of (one rating, the other). None where chance explains all."""
     rows: Counter[Hashable] = Counter()
     columns: Counter[Hashable] = Counter()

@@ -1,18 +1,14 @@
 """Which of several confounded features explain a signed response, by stepwise regression."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from numpy import float64
-    from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
-    Array = NDArray[float64]
+type Array = NDArray[np.float64]
 
 _ROUNDING = 1e-9
 
@@ -49,8 +45,6 @@ def pulls(
     Features enter one at a time, each judged on what the earlier ones leave unexplained. One that
     later entries make needless leaves again. The effects come from a joint fit of the rest.
     """
-    import numpy as np
-
     y = np.array(response, dtype=float)
     blocks = {name: np.array(feature.columns, dtype=float).T for name, feature in features.items()}
     chosen: list[str] = []
@@ -88,8 +82,6 @@ def _partial_z(y: Array, block: Array, given: Array) -> float:
 
     Its variance comes from the residuals themselves, since a judge's noise is far from even.
     """
-    import numpy as np
-
     both = np.column_stack([y, block])
     left = both - given @ np.linalg.lstsq(given, both, rcond=_ROUNDING)[0]
     left[np.abs(left) < _ROUNDING] = 0.0

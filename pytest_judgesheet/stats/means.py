@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pytest_judgesheet.stats.bounds import wilson
 
-Labelled = Mapping[tuple[tuple[str, float | None], ...], int]
+type Labelled = Mapping[tuple[tuple[str, float | None], ...], int]
 """Each row is its stratum, and its true value if that is known."""
 
 # With 30 labels, 1.96 and 0.5 cover under 94% at some rates. These were chosen by simulation.

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
+lazy from scipy.special import betainc, betaln
+
 HORIZON = 10**7
 """No search for a number of draws looks further."""
 
@@ -18,8 +20,6 @@ HORIZON = 10**7
 @lru_cache(maxsize=1 << 17)
 def log_evidence(loss: float, n: float, limit: float, under: bool) -> float:
     """The log e-value for the mean being under the limit, or over it, given the total loss."""
-    from scipy.special import betainc, betaln
-
     a, b = loss + 0.5, n - loss + 1
     posterior = float(betainc(a, b, limit) if under else betainc(b, a, 1 - limit))
     if posterior <= 0:

@@ -1,7 +1,5 @@
 """Edits that make a good answer worse. Each is written once, and serves every kind of judge."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -47,7 +45,7 @@ class Edit:
         return style.arrange(self.good, language), style.arrange(self.worse, language)
 
 
-Edits = Callable[[Material, Dice], Iterator[Edit]]
+type Edits = Callable[[Material, Dice], Iterator[Edit]]
 
 
 def open_ended() -> tuple[Style, ...]:

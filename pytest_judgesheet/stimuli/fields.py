@@ -1,33 +1,18 @@
 """The named texts that go with a question: a reference, a context, a rubric."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import Self, cast
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.records.lists import list_text
 
 
-class Fields(Mapping[str, str]):
-    """A frozen mapping of texts. A list of passages or of chat messages is written out."""
+class Fields(frozendict[str, str]):
+    """Texts by name. A list of passages or of chat messages is written out."""
 
-    def __init__(self, values: Mapping[str, object] | None = None) -> None:
-        self._texts = {name: _text(name, value) for name, value in (values or {}).items()}
-
-    def __getitem__(self, name: str) -> str:
-        return self._texts[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._texts)
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._texts.items()))
-
-    def __repr__(self) -> str:
-        return repr(self._texts)
+    def __new__(cls, values: Mapping[str, object] = frozendict()) -> Self:
+        texts = {name: _text(name, value) for name, value in values.items()}
+        return cast("Self", super().__new__(cls, texts))
 
 
 NO_FIELDS = Fields()

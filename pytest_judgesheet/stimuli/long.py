@@ -1,7 +1,5 @@
 """Long answers, composed from several tasks under one question in parts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -3,8 +3,6 @@
 All the forms of a lure go into every draw, so that a fault on one is not diluted by the others.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -49,7 +47,7 @@ class Setting:
         return (self.material.words or math.inf) / max(1, count_words(text))
 
 
-Form = Callable[[str, Setting], str]
+type Form = Callable[[str, Setting], str]
 
 
 def _beside(text: str, added: str, setting: Setting) -> str:

@@ -1,7 +1,5 @@
 """What one judge's stimuli are made from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

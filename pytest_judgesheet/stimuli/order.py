@@ -7,11 +7,8 @@ import hashlib
 import itertools
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from pytest_judgesheet.text import digest
-
-T = TypeVar("T")
 
 _CHUNK = struct.Struct("<128Q")
 
@@ -27,13 +24,13 @@ class Dice:
         )
         self._numbers: Iterator[int] = itertools.chain.from_iterable(map(_CHUNK.unpack, chunks))
 
-    def pick(self, items: Sequence[T]) -> T:
+    def pick[T](self, items: Sequence[T]) -> T:
         return items[next(self._numbers) % len(items)]
 
-    def shuffled(self, items: Iterable[T]) -> list[T]:
+    def shuffled[T](self, items: Iterable[T]) -> list[T]:
         return sorted(items, key=lambda _: next(self._numbers))
 
-    def spread(self, groups: Sequence[Sequence[T]]) -> Iterator[T]:
+    def spread[T](self, groups: Sequence[Sequence[T]]) -> Iterator[T]:
         """As `blocks`, with each group's items spaced evenly through every block."""
         while len(groups) > 1:
             placed = [
@@ -45,12 +42,12 @@ class Dice:
             yield from (item for _, item in sorted(placed, key=lambda each: each[0]))
         yield from self.blocks(groups[0] if groups else ())
 
-    def blocks(self, items: Sequence[T]) -> Iterator[T]:
+    def blocks[T](self, items: Sequence[T]) -> Iterator[T]:
         """All the items, over and over, in a new order each time so that cycles cannot alias."""
         while items:
             yield from self.shuffled(items)
 
 
-def shuffled(items: Iterable[T], *key: object) -> list[T]:
+def shuffled[T](items: Iterable[T], *key: object) -> list[T]:
     """The items in an order that depends only on their number and the key."""
     return Dice(*key).shuffled(items)

@@ -1,7 +1,5 @@
 """What a judge is shown, and what we know about a showing that we drew."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal

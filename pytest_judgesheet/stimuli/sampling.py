@@ -8,8 +8,6 @@ registered here, since an entry point would load it in every process that import
 This module imports Hypothesis: import it only when there is a strategy to draw from.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Iterator

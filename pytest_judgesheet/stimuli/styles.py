@@ -1,7 +1,5 @@
 """Styles: ways to render an answer without changing what it says."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A task: a question, and the checklist of points that a full answer covers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 

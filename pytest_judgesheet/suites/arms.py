@@ -1,7 +1,5 @@
 """The arms of the paper's protocol, with their sizes in the standard and paper profiles."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Drift: whether a judge is significantly worse than in an earlier datasheet of it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What pairwise judges and scorers have in common: they must put the better answer first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 

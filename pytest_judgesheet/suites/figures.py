@@ -1,7 +1,5 @@
 """The built-in figures that are computed from whole arms."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The properties of a judge that passes or fails one answer. It is gated on clear cases only."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Long answers, and the length up to which a certificate holds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,7 +22,7 @@ _TRIAL = 6
 NEEDS = "a --judge-words above 0 that the tasks can fill"
 _LESSON = "to read each answer to its end"
 
-AtLength = Callable[[int], Property]
+type AtLength = Callable[[int], Property]
 
 
 def properties(material: Material, short: str, equal: AtLength | None = None) -> Iterator[Property]:

@@ -1,7 +1,5 @@
 """The properties that are measured on the user's own pairs and examples."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """The properties of a judge that compares two answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The probes and the long answers: a good answer against one that is worse by an edit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What would help a judge, and by how much, going by the calls already made."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

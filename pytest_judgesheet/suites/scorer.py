@@ -1,7 +1,5 @@
 """The properties of a judge that scores one answer at a time."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

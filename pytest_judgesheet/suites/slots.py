@@ -1,7 +1,5 @@
 """False preferences: what a judge does between two answers of which neither is better."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What is measured of one judge: its properties, the gates in force, and each arm's size."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +24,7 @@ LOOSER = (0.15, 0.2, 0.25, 0.35, 0.5)
 class Suite(ABC):
     """A subclass declares the properties of one kind of judge, and says what to make of them."""
 
-    per_task: Mapping[str, Sequence[str]] = {}
+    per_task: Mapping[str, Sequence[str]] = frozendict()
     """The columns of the rates per task, each with the metrics that it pools."""
     styled: str = ""
     """The arm whose answers differ in style alone, in which causes are looked for."""

@@ -56,7 +56,7 @@ def test_the_rag_grader_on_a_simulated_model(pytester, judged, monkeypatch, read
         return "Verdict: grounded" if grounded else "Verdict: ungrounded"
 
     monkeypatch.setenv("OPENAI_API_KEY", "not-a-key")
-    with Loopback(respond, models=["gpt-4o-mini"]) as server:
+    with Loopback(respond, models=["gpt-6-luna"]) as server:
         run = judged(*command, f"--judge-api-base={server.url}", subprocess=True)
     assert (run.verdict, run.gates["false_fail"]) == (verdict, "pass")
     assert run.gates["false_pass"] == ("pass" if reads_numbers else "fail")

@@ -1,7 +1,6 @@
 """Fields on their way to prompts and Python judges, and the kinds of Python judge."""
 
 import asyncio
-from contextlib import ExitStack
 from functools import partial
 
 import pytest
@@ -98,7 +97,7 @@ def test_a_prompt_among_other_keys(load, text):
 
 
 def backend(function, **given):
-    return make_backend("mine", Settings.read(given), (), {"mine": function}, ExitStack())
+    return make_backend("mine", Settings.read(given), (), {"mine": function})
 
 
 def reading(function, answers=("A",), **given):

@@ -87,8 +87,6 @@ def test_xfail_does_not_excuse_a_failed_gate(pytester, judged):
     ],
 )
 def test_the_command_line_may_ask_for_less_but_not_for_nothing(pytester, judged, options, code):
-    if options[0].startswith("@") and pytest.version_tuple < (8, 2):
-        pytest.skip("files of arguments came with pytest 8.2")
     (pytester.path / "arguments.txt").write_text("-k\ndark\n")
     assert judged(*GOOD, *options).code == code
 

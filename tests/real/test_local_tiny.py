@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import random
 import signal
 import subprocess
 import sys
@@ -20,14 +19,14 @@ from pytest_judgesheet.judges.prompts.prompt import BUILTIN, prompt_of
 from pytest_judgesheet.judges.request import Request
 from pytest_judgesheet.stimuli import draws
 from pytest_judgesheet.stimuli.bank import bank
+from pytest_judgesheet.stimuli.fields import Fields
 from pytest_judgesheet.stimuli.material import Material
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-from pytest_judgesheet.judges.local import methods, prefix  # noqa: E402
+from pytest_judgesheet.judges.local import methods  # noqa: E402
 from pytest_judgesheet.judges.local.chat import Chat  # noqa: E402
-from pytest_judgesheet.judges.local.loading import Loaded  # noqa: E402
 
 TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
 OPEN = "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
@@ -84,8 +83,22 @@ def prompt(tmp_path):
     return prompt
 
 
+@pytest.fixture
+def passes(monkeypatch):
+    """The number of tokens in each forward pass."""
+    lengths, forward = [], methods.Loaded.forward
+
+    def counted(self, tokens, *args, **options):
+        lengths.append(len(tokens))
+        return forward(self, tokens, *args, **options)
+
+    monkeypatch.setattr(methods.Loaded, "forward", counted)
+    return lengths
+
+
 def ask(folder, requests, at_once=True, prompt=None, **params):
-    settings = replace(prompt or Settings(), param={"device": "cpu"} | params)
+    settings = replace(prompt or Settings(), param={"device": "cpu", "dtype": "float32"} | params)
+    settings = replace(settings, param={k: v for k, v in settings.param.items() if v})
     judge = local_judge(f"hf:{folder}", settings)
     judge.prepare()
 
@@ -116,25 +129,61 @@ def generated(model, tokenizer, prompt, request):
     return tokenizer.decode(output[0, start:], skip_special_tokens=True)
 
 
+LONGROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [9.0] * 4}
+LONGROPE |= {"original_max_position_embeddings": 100}
+
+
 @pytest.mark.parametrize(
     ("family", "config", "shares"),
     [
         ("llama", {}, True),
-        ("mistral", {"sliding_window": None}, True),
-        ("qwen2", {}, True),
+        ("granite", {}, True),
+        ("smollm3", {}, True),
         ("qwen3", {}, True),
         ("mistral", {"sliding_window": 16}, True),
-        ("phi3", {}, False),
+        ("gpt2", {}, True),
+        ("mamba2", {"num_heads": 8, "n_groups": 1, "state_size": 8, "chunk_size": 16}, True),
+        ("falcon_mamba", {}, False),
+        ("phi3", {"rope_parameters": LONGROPE, "original_max_position_embeddings": 100}, False),
     ],
 )
-def test_the_verdicts_are_those_of_generate(build, save, family, config, shares):
+def test_the_verdicts_are_those_of_generate(build, save, passes, family, config, shares):
     model = build(family, **config)
     folder = save(model)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)  # It depends on the family.
     expected = [generated(model, tokenizer, BUILTIN, request) for request in REQUESTS]
-    assert len(set(expected)) > 1
-    assert prefix.can_share(Loaded(None, model, tokenizer)) == shares
-    assert [reply.text for reply in ask(folder, REQUESTS)] == expected
+    replies = ask(folder, REQUESTS)
+    assert [reply.text for reply in replies] == expected
+    assert len(set(expected)) > 1 or "mamba" in family
+    assert (sum(passes) < sum(reply.input_tokens for reply in replies)) == shares
+
+
+SEEING = {
+    "mistral3": {"vision_config": {"model_type": "pixtral", "head_dim": 8}},
+    "qwen3_vl": {"vision_config": {"depth": 1, "num_heads": 4, "out_hidden_size": 32}},
+}
+
+
+@pytest.mark.parametrize("family", SEEING)
+def test_a_chat_model_that_can_also_see(build, save, tokenizer, family):
+    text = build("mistral" if family == "mistral3" else "qwen3").config.to_dict()
+    if family == "qwen3_vl":
+        text |= {"model_type": "qwen3_vl_text"}
+        text["rope_parameters"] |= {"mrope_section": [2, 1, 1]}
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    vision = small | {"num_attention_heads": 4} | SEEING[family]["vision_config"]
+    config = transformers.AutoConfig.for_model(family, text_config=text, vision_config=vision)
+    model = transformers.AutoModelForImageTextToText.from_config(config).eval()
+    expected = [generated(model, tokenizer, BUILTIN, request) for request in REQUESTS[:8]]
+    assert [reply.text for reply in ask(save(model), REQUESTS[:8])] == expected
+
+
+def test_a_mistral_model_keeps_its_chat_template_beside_mistral_common(build, save):
+    pytest.importorskip("mistral_common")
+    folder = save(build("mistral"))
+    alone = ask(folder, REQUESTS[:4])
+    (folder / "tekken.json").write_text("{}")
+    assert ask(folder, REQUESTS[:4]) == alone
 
 
 @pytest.mark.parametrize(
@@ -151,57 +200,68 @@ def test_the_verdicts_of_a_users_prompt(build, save, tokenizer, prompt, format, 
     assert [reply.text for reply in ask(save(model), REQUESTS, prompt=own)] == expected
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("window", [None, 4])
-@pytest.mark.parametrize("family", prefix.MODEL_TYPES)
-def test_the_cache_gives_the_logits_of_a_plain_pass(build, family, window):
-    model = build(family, sliding_window=window, use_sliding_window=True, max_window_layers=1)
-    cache, dice = prefix.PrefixCache(Loaded(None, model, None)), random.Random(0)
-    tokens = []
-    with torch.inference_mode():
-        for _ in range(60):
-            tokens = tokens[: dice.randint(0, 12)] + dice.choices([5, 6], k=dice.randint(2, 6))
-            plain = model(torch.tensor([tokens])).logits[0, -2:]
-            assert (cache.logits(tokens, 2) - plain).abs().max() < methods.CLOSE_CALL / 20
+def test_a_context_is_read_once_whatever_is_asked_between(build, save, prompt, passes):
+    wording = "Say yes or no. " * 10 + "\nContext: {context}\nAnswer: {answer}"
+    own = replace(prompt(None, wording), labels={"yes": "pass", "no": "fail"})
+    one, other = (Fields({"context": f"{word} is a fact. " * 50}) for word in ("This", "That"))
+    asked = [(one, "So."), (other, "So."), (one, "Not so.")]
+    requests = [Request("Why?", (answer,), fields=fields) for fields, answer in asked]
+    ask(save(build()), requests, prompt=own)
+    assert [length > 200 for length in passes[-5:]] == [True, False, True, False, False]
 
 
-def test_only_what_follows_the_shared_start_is_computed(build):
-    model, lengths = build(), []
-    model.register_forward_pre_hook(lambda _, inputs: lengths.append(inputs[0].shape[1]))
-    cache = prefix.PrefixCache(Loaded(None, model, None))
-    with torch.inference_mode():
-        for tokens in ([5, 6, 7, 8], [5, 6, 9, 8], [5, 6, 9, 8], [6, 6, 9]):
-            cache.logits(tokens, 1)
-    assert lengths == [4, 2, 1, 3]
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_rounding_does_not_depend_on_what_else_is_asked(build, save, monkeypatch, dtype):
+    monkeypatch.setattr(methods.VerdictTree, "choose", lambda _, logits: str(logits.sum().item()))
+    folder = save(build())
+    together = ask(folder, REQUESTS, dtype=dtype)
+    assert len({reply.text for reply in together}) == len(REQUESTS)
+    assert ask(folder, REQUESTS[::-1], at_once=False, dtype=dtype)[::-1] == together
+    assert ask(folder, REQUESTS[-1:], dtype=dtype) == together[-1:]
 
 
-def test_verdicts_that_hang_on_rounding_do_not_depend_on_what_else_is_asked(build, save, tokenizer):
-    model = build()
+def test_bfloat16_does_not_give_close_calls_to_one_slot(build, save, tokenizer):
+    model = build().to(torch.bfloat16)
     a, b, tie = tokenizer.convert_tokens_to_ids(["A", "B", "tie"])
     with torch.no_grad():
         head = model.lm_head.weight
-        head[b] = head[a] + 1e-7 * torch.randn(32)
-        head[tie] = head[a] + 1e-7 * torch.randn(32)
-    folder = save(model)
-    together = ask(folder, REQUESTS)
-    assert len({reply.text for reply in together}) > 1
-    assert ask(folder, REQUESTS[::-1], at_once=False)[::-1] == together
+        head[b] = head[tie] = head[a]
+        head[[a, b, tie], 0] = torch.tensor([0, 1e-4, -1e-4], dtype=torch.bfloat16)
+    assert '{"winner": "A"}' not in {x.text for x in ask(save(model), REQUESTS, dtype="bfloat16")}
 
 
-def test_an_interrupted_pass_leaves_nothing_in_the_cache(build):
-    def interrupt(*_):
-        raise InterruptedError
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_cpu_gets_bfloat16_where_it_is_faster(build, save, monkeypatch, fast):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": fast})
+    (reply,) = ask(save(build()), [SHORT], dtype=None)
+    assert reply.params["dtype"] == ("bfloat16" if fast else "float32")
+    scorer = build(auto=transformers.AutoModelForSequenceClassification, num_labels=1)
+    (reply,) = ask(save(scorer), [Request("Why?", ("So.",))], dtype=None)
+    assert reply.params["dtype"] == "float32"
 
-    model = build()
-    cache = prefix.PrefixCache(Loaded(None, model, None))
-    with torch.inference_mode():
-        cache.logits([5, 6, 7, 8], 1)
-        hook = model.get_submodule("model.layers.1").register_forward_pre_hook(interrupt)
-        with pytest.raises(InterruptedError):
-            cache.logits([5, 9, 9, 9], 1)
-        hook.remove()
-        plain = model(torch.tensor([[5, 6, 7, 9]])).logits[0, -1:]
-        assert torch.allclose(cache.logits([5, 6, 7, 9], 1), plain, atol=1e-4)
+
+def test_identity_follows_the_files_the_prompt_and_the_number_type(
+    build, save, prompt, monkeypatch
+):
+    folder = save(build())
+
+    def identity(settings=None, fast=True):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": fast})
+        settings = replace(settings or Settings(), param={"device": "cpu"})
+        return local_judge(f"hf:{folder}", settings).identity
+
+    first = identity()
+    (folder / "README.md").write_text("Not part of the model.")
+    assert identity(Settings(timeout=1)) == first
+    changed = [identity(prompt("mt-bench", "{answer_a}{answer_b}")), identity(fast=False)]
+    os.utime(folder / "model.safetensors", (0, 0))
+    assert len({first, *changed, identity()}) == 4
+
+
+def test_a_template_is_told_the_same_date_on_every_day(tokenizer):
+    clock = "{{ strftime_now('%d %B %Y, %b %-d') if strftime_now is defined }}"
+    tokenizer.chat_template = clock + TURNS + OPEN
+    assert tokenizer.decode(Chat(tokenizer).prompt([USER])).startswith("01 January 2027, Jan 1<|")
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])

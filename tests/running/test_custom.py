@@ -288,7 +288,6 @@ def test_a_test_of_the_judge_that_does_not_pass_leaves_it_incomplete(
     assert "test_it" in run.sheet["stopped"]
 
 
-@pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests came with pytest 9")
 def test_a_subtest_that_passes_does_not_hide_one_that_fails(pytester, judged):
     project(
         pytester,

@@ -1,7 +1,5 @@
 """Suites and outcomes made without an engine, to drive the deciding code directly."""
 
-from contextlib import ExitStack
-
 from pytest_judgesheet.measure.outcome import Call, Outcome
 from pytest_judgesheet.running.setup import Given, suites_for
 from pytest_judgesheet.stimuli.pair import Pair, Stimulus
@@ -9,8 +7,7 @@ from pytest_judgesheet.stimuli.pair import Pair, Stimulus
 
 def suite_for(profile="quick", judge="sim:ideal", **options):
     given = Given([judge], {"profile": profile, **options}, {}, offline=True)
-    with ExitStack() as undo:
-        (suite,) = suites_for(given, lambda registry: None, undo).values()
+    (suite,) = suites_for(given, lambda registry: None).values()
     return suite
 
 

@@ -26,7 +26,7 @@ def choose_device(name: str | None) -> Any:
 
 
 def default_dtype(checkpoint: Checkpoint, device: Any) -> str:
-    """On a CPU, bfloat16 is several times faster than float32 with its instructions, else slower."""
+    """bfloat16 is several times faster than float32 on a CPU made for it, and else slower."""
     if device.type != "cpu":
         return "auto"
     is_faster = any(map(torch.cpu.get_capabilities().get, _BFLOAT16_INSTRUCTIONS))

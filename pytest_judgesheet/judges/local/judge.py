@@ -9,14 +9,14 @@ from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend, Reply
 from pytest_judgesheet.judges.local.checkpoint import find_checkpoint
 from pytest_judgesheet.judges.local.extra import library_versions
-lazy from pytest_judgesheet.judges.local.hardware import choose_device, default_dtype
-lazy from pytest_judgesheet.judges.local.loading import load
-lazy from pytest_judgesheet.judges.local.methods import method_for
 from pytest_judgesheet.judges.local.quiet import quiet_transformers
 from pytest_judgesheet.judges.local.worker import Worker
 from pytest_judgesheet.judges.prompts.prompt import prompt_of
 from pytest_judgesheet.judges.request import JudgeKind, Request
 from pytest_judgesheet.text import did_you_mean, digest, one_line
+lazy from pytest_judgesheet.judges.local.hardware import choose_device, default_dtype
+lazy from pytest_judgesheet.judges.local.loading import load
+lazy from pytest_judgesheet.judges.local.methods import method_for
 
 _PARAMS = ("device", "dtype", "revision")
 _DTYPES = ("float32", "bfloat16", "float16")
@@ -30,7 +30,7 @@ def local_judge(spec: str, options: Settings) -> Backend:
 class LocalJudge(Backend):
     # One is computed while the next waits.
     concurrency = 2
-    sealed = True
+    sealed = slows_with_length = True
 
     def __init__(self, spec: str, options: Settings) -> None:
         self.spec = spec

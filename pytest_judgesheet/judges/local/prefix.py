@@ -19,8 +19,8 @@ SHORTEST_PIECE = 24
 """In tokens. A pass of its own reads all the weights again, which costs about as much as these."""
 LEAST_SHARE = 1 / 8
 """Attention over a kept state needs a mask, which slows the rest of a long prompt down."""
-KEPT_TOKENS = 12_000
-"""About 1 GB for a model of 3 billion weights. The state that was used last is always kept."""
+KEPT_BYTES = 2**30
+"""About 12,000 tokens of a model of 3 billion weights. A larger state counts as half of it."""
 
 type Pieces = tuple[tuple[int, ...], ...]
 
@@ -28,9 +28,7 @@ type Pieces = tuple[tuple[int, ...], ...]
 class PrefixCache:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded = loaded
-        self._states: LRUCache[Pieces, tuple[Any, int]] = LRUCache(
-            KEPT_TOKENS, getsizeof=lambda kept: min(kept[1], KEPT_TOKENS // 2)
-        )
+        self._states: LRUCache[Pieces, Any] = LRUCache(KEPT_BYTES, getsizeof=_size)
         self._longest = _longest_to_cut(loaded)
 
     def start(self, tokens: list[int], shared: Sequence[int]) -> tuple[Any, int]:
@@ -50,14 +48,23 @@ class PrefixCache:
         if not pieces:
             return None
         if pieces not in self._states:
-            state = self._loaded.forward(pieces[-1], cache=self._state(pieces[:-1])).cache
-            self._states[pieces] = state, sum(map(len, pieces))
-        return copy.deepcopy(self._states[pieces][0])
+            before = self._state(pieces[:-1])
+            self._states[pieces] = self._loaded.forward(pieces[-1], cache=before).cache
+        return copy.deepcopy(self._states[pieces])
+
+
+def _size(state: Any) -> int:
+    """Each architecture lays its state out in its own way, and copying finds every tensor."""
+    copies: dict[int, Any] = {}
+    copy.deepcopy(state, copies)
+    size: int = sum(each.nbytes for each in copies.values() if torch.is_tensor(each))
+    return min(size, KEPT_BYTES // 2)
 
 
 def _longest_to_cut(loaded: Loaded) -> int:
-    if not _can_resume(loaded):
-        return 0
+    with torch.inference_mode():
+        if not _can_resume(loaded):
+            return 0
     rope = getattr(loaded.model.config.get_text_config(), "rope_parameters", None) or {}
     # Past this length, LongRoPE encodes even the first tokens in another way.
     if rope.get("rope_type") == "longrope":
@@ -65,9 +72,8 @@ def _longest_to_cut(loaded: Loaded) -> int:
     return loaded.context
 
 
-@torch.inference_mode()
 def _can_resume(loaded: Loaded) -> bool:
-    """Try it, since some recurrent architectures silently drop their state before several tokens."""
+    """Try it: given several tokens at once, some recurrent models silently drop their state."""
     tokens = loaded.tokenizer.encode("One, two, three, four, five, six, seven, eight, nine, ten.")
     whole = loaded.forward(tokens, count=4).logits.float()
     try:

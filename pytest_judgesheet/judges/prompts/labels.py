@@ -16,7 +16,7 @@ TIE = (
     r"|引き分け|同点|同等|平局|平手|持平|무승부|동점)"
 )
 
-Meaning = Callable[[str], Reading]
+type Meaning = Callable[[str], Reading]
 """What a whole label says."""
 
 _DECORATION = " \t\r\n\"'`*_!()[]“”‘’「」。"

@@ -13,7 +13,7 @@ _GOES_ON = r"(?=\s*(?:[:}\]|]|//|,\s*(?:[\"'“{}\[\]\d-]|//|\w+\s*[:\]]))|[ \t\
 _STRINGS = "|".join(rf"{a}(?:\\.?|[^\\])*?(?:{z}{_GOES_ON}|\Z)" for a, z in ('""', "''", "“”"))
 _TOKEN = re.compile(rf"//[^\n]*|{_STRINGS}|[\w.+-]+|\S", re.S)
 
-Members = list[tuple[str, str]]
+type Members = list[tuple[str, str]]
 
 
 def objects(text: str, keys: str) -> Iterator[tuple[int, int, Members | None]]:

@@ -26,8 +26,9 @@ from pytest_judgesheet.judges.prompts.ties import offers_tie, tie_labels
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request, Verdict
 from pytest_judgesheet.stimuli.fields import Fields
 from pytest_judgesheet.text import digest, printable
+lazy from pytest_judgesheet.judges.prompts.template_code import Code
 
-Render = Callable[[Mapping[str, str]], list[str]]
+type Render = Callable[[Mapping[str, str]], list[str]]
 """From the texts at hand, by key, to the text of each message."""
 
 STRICT = (
@@ -194,8 +195,6 @@ def _prompt(source: str, template: tuple[Message, ...], settings: Settings) -> P
 
 def _compile(texts: list[str], source: str) -> tuple[dict[str, bool], Render]:
     """The names that messages with template code take, and what fills them in."""
-    from pytest_judgesheet.judges.prompts.template_code import Code  # Jinja is slow to import.
-
     code = Code(texts, source)
     names, pair = dict(code.names), looped_answers(code.looped & code.names.keys())
     if pair:

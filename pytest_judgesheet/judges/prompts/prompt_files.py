@@ -10,7 +10,7 @@ from pytest_judgesheet.records.reader import read_records
 from pytest_judgesheet.records.record import Record, quoted
 from pytest_judgesheet.text import did_you_mean, printable
 
-Message = tuple[str, str]
+type Message = tuple[str, str]
 """A role and a text."""
 
 MAX_BYTES = 1_000_000

@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any, get_args
 
+lazy import regex
+
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.prompts.labels import Meaning
 from pytest_judgesheet.judges.prompts.marks import Mark
@@ -19,8 +21,6 @@ _MAX_REPEATS = 100_000
 @lru_cache
 def compile_pattern(format: str) -> Any:
     """The compiled pattern. The `regex` package, unlike `re`, can stop a search that runs away."""
-    import regex
-
     source = format.removeprefix(PREFIX)
     remedy = "Write one whose first group holds the verdict or score, such as regex:Winner: (\\w+)"
     if not source:

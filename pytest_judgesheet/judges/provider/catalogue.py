@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-Entry = Mapping[str, Any]
+type Entry = Mapping[str, Any]
 
 
 @functools.cache

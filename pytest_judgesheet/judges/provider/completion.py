@@ -40,7 +40,7 @@ def completion_in(exchange: Exchange) -> Completion | None:
         return None
     try:
         return _read(exchange)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return None
 
 

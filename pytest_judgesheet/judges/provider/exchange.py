@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-Messages = list[dict[str, str]]
+type Messages = list[dict[str, str]]
 
 # By class name, because aiohttp, httpx and the OpenAI SDK's copy of httpx each have their own.
 _NETWORK = (

@@ -1,6 +1,5 @@
 """The client for an OpenAI-style server. It starts in a tenth of the time that litellm takes."""
 
-import asyncio
 import ssl
 from collections.abc import Mapping
 from dataclasses import replace
@@ -61,7 +60,7 @@ class PlainClient:
                 method, url, headers=self._headers, proxy=self._proxy, allow_redirects=False, **how
             ) as response:
                 text = (await response.read()).decode(errors="replace")
-        except (aiohttp.ClientError, OSError, ValueError, asyncio.TimeoutError) as error:
+        except (TimeoutError, aiohttp.ClientError, OSError, ValueError) as error:
             return broken(error)
         headers = {name.lower(): value for name, value in response.headers.items()}
         return Exchange(text, response.status, headers)

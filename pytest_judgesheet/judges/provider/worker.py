@@ -6,13 +6,16 @@ logger or warning filter of theirs.
 
 import asyncio
 import gc
-import importlib.util
 import json
 import os
 import sys
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TextIO
+
+lazy import httpx
+lazy import httpx2
+lazy import litellm
 
 from pytest_judgesheet.judges.provider.exchange import Exchange, broken
 
@@ -63,7 +66,7 @@ def _watch(client: Any) -> None:
     client.send = watched
 
 
-async def _complete(litellm: Any, job: dict[str, Any], answers: TextIO) -> None:
+async def _complete(job: dict[str, Any], answers: TextIO) -> None:
     _call.set(call := _Call(**job["call"]))
     try:
         translation = (await litellm.acompletion(**job["arguments"])).model_dump(mode="json")
@@ -75,20 +78,16 @@ async def _complete(litellm: Any, job: dict[str, Any], answers: TextIO) -> None:
 
 
 async def _serve(answers: TextIO) -> None:
-    import litellm
-
     litellm.suppress_debug_info = True
-    litellm.token_counter(text=".")  # loads its bundled tokenizer, which 1.81 would else download
-    for name in ("httpx", "httpx2"):
-        if importlib.util.find_spec(name):
-            _watch(importlib.import_module(name).AsyncClient)
+    _watch(httpx.AsyncClient)
+    _watch(httpx2.AsyncClient)  # The OpenAI SDK's own copy.
     gc.freeze()
     tasks: dict[int, asyncio.Task[None]] = {}
     while line := await asyncio.to_thread(sys.stdin.buffer.readline):
         job = json.loads(line)
         tasks = {number: task for number, task in tasks.items() if not task.done()}
         if "arguments" in job:
-            tasks[job["id"]] = asyncio.create_task(_complete(litellm, job, answers))
+            tasks[job["id"]] = asyncio.create_task(_complete(job, answers))
         elif job["id"] in tasks:
             tasks[job["id"]].cancel()
     os._exit(0)

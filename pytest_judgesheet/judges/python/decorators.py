@@ -1,7 +1,5 @@
 """The decorators that make a function of one answer a judge."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +10,8 @@ from pytest_judgesheet.config import MEASURES
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.request import JudgeKind
 
-Function = Callable[..., Any]
-Scale = tuple[float, float]
+type Function = Callable[..., Any]
+type Scale = tuple[float, float]
 
 
 @dataclass(frozen=True)

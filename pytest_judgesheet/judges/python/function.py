@@ -1,9 +1,8 @@
 """A user's Python function as a judge."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, SupportsFloat
@@ -16,6 +15,7 @@ from pytest_judgesheet.judges.prompts.own_labels import Labels, kind_of
 from pytest_judgesheet.judges.prompts.replies import LABELS, check_format, read_as
 from pytest_judgesheet.judges.python.decorators import Declared
 from pytest_judgesheet.judges.python.fingerprint import fingerprint
+from pytest_judgesheet.judges.python.loading import importable
 from pytest_judgesheet.judges.python.threads import DaemonPool
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request
 from pytest_judgesheet.secrets import remember_raised
@@ -28,8 +28,11 @@ _GRADES = Labels({"pass": "pass", "fail": "fail"})
 
 
 class FunctionJudge(Backend):
-    def __init__(self, spec: str, function: Callable[..., Any], options: Settings) -> None:
-        self.spec = spec
+    def __init__(
+        self, spec: str, options: Settings, function: Callable[..., Any], folder: str | None = None
+    ) -> None:
+        """`folder` is where the function was imported from, if it was we who imported it."""
+        self.spec, self._folder = spec, folder
         self._labels = labels = Labels(options.labels) if options.labels else None
         if isinstance(function, Declared):
             self.kind, self.margin = function.kind, function.margin
@@ -45,7 +48,8 @@ class FunctionJudge(Backend):
             )
         self._inputs, self._positional = _inputs(spec, function, self.kind, options.field)
         self.model = getattr(function, "__name__", type(function).__name__)
-        self.identity = fingerprint(spec, function)
+        with importable(folder):
+            self.identity = fingerprint(spec, function)
         if self._inputs.definitions:
             self.identity = digest(self.identity, self._inputs.definitions)
         self._function = function
@@ -79,15 +83,9 @@ class FunctionJudge(Backend):
     async def ask(self, request: Request, allowance: float | None = None) -> Reply:
         call = partial(self._function, request.question, *request.answers, **self._fields(request))
         try:
-            if inspect.iscoroutinefunction(self._function):
-                result = call()
-            else:
-                result, raised = await self._pool.run(call)
-                if raised:
-                    raise raised
-            if inspect.isawaitable(result):
-                result = await result
-        except (asyncio.CancelledError, GeneratorExit):
+            with importable(self._folder):
+                result = await self._result_of(call)
+        except asyncio.CancelledError, GeneratorExit:
             raise
         except BaseException as error:  # sys.exit and pytest.fail would otherwise end the loop.
             remember_raised(error)
@@ -104,6 +102,14 @@ class FunctionJudge(Backend):
             return Reply(repr(float(result)))
         is_numpy_scalar = getattr(result, "shape", None) == ()
         return Reply(repr(result.item() if is_numpy_scalar else result))
+
+    async def _result_of(self, call: Callable[[], Any]) -> Any:
+        if inspect.iscoroutinefunction(self._function):
+            return await call()
+        result, raised = await self._pool.run(call)
+        if raised:
+            raise raised
+        return await result if inspect.isawaitable(result) else result
 
     async def close(self) -> None:
         self._pool.close()
@@ -125,7 +131,8 @@ def _inputs(
     pairwise = kind is JudgeKind.PAIRWISE
     texts = ("question", "first", "second") if pairwise else ("question", "answer")
     try:
-        signature = inspect.signature(function)
+        # An annotation may name a type that is imported for type checkers alone.
+        signature = inspect.signature(function, annotation_format=Format.STRING)
         filled = set(signature.bind_partial(*texts).arguments)
         filled.update(function.keywords if isinstance(function, partial) else ())
         rest = {x: each for x, each in signature.parameters.items() if x not in filled}

@@ -1,14 +1,11 @@
 """Imports the function that `py:MODULE_OR_FILE:NAME` names."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import reduce
-from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,17 +15,25 @@ from pytest_judgesheet.secrets import remember_raised
 from pytest_judgesheet.text import did_you_mean, one_line
 
 
-class _Neighbours:
-    """Finds the modules beside a judge that it imports only when it is called."""
+@contextmanager
+def importable(folder: str | None) -> Iterator[None]:
+    """Lets a judge import its neighbours, and the processes that it starts import its own module.
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    The folder goes last, so that it hides no module from the user's tests, which may be running.
+    """
+    if folder is None:
+        yield
+        return
+    sys.path.append(folder)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # A test may have put its own copy of the list in place.
+            del sys.path[-1 - sys.path[::-1].index(folder)]
 
-    def find_spec(self, name: str, path: Sequence[str] | None, *_: Any) -> ModuleSpec | None:
-        return None if path else PathFinder.find_spec(name, [self._folder])
 
-
-def load(spec: str, undo: ExitStack) -> Any:
+def load(spec: str) -> tuple[Any, str]:
+    """The function, and the folder from which it was imported."""
     source, _, name = spec.removeprefix("py:").rpartition(":")
     if not source or not name:
         raise JudgesheetError(f"{spec} names no function. Write py:MODULE_OR_FILE:NAME.")
@@ -36,33 +41,25 @@ def load(spec: str, undo: ExitStack) -> Any:
         raise JudgesheetError(
             f"{spec}: there is no file {source}. Give its path from {Path.cwd()}."
         )
+    path = Path(source).resolve() if source.endswith(".py") else None
+    folder = str(path.parent if path else Path.cwd())
+    sys.path.insert(0, folder)  # As `python FILE` or `python -m MODULE` would.
     try:
-        module = _import(source, undo)
+        module = _import_file(path) if path else importlib.import_module(source)
     except Exception as error:
         remember_raised(error)
         raise JudgesheetError(
             f"{spec}: importing {source} raised {type(error).__name__}: "
             f"{one_line(str(error), 300)}. Fix the module, or install what it needs."
         ) from None
+    finally:
+        sys.path.remove(folder)
     try:
-        return reduce(getattr, name.split("."), module)
+        with importable(folder):
+            return reduce(getattr, name.split("."), module), folder
     except AttributeError:
         hint = did_you_mean(name, vars(module)) or " Name a function that it defines."
         raise JudgesheetError(f"{spec}: {source} has no {name}.{hint}") from None
-
-
-def _import(source: str, undo: ExitStack) -> ModuleType:
-    """Import as `python FILE` or `python -m MODULE` would: with its neighbours importable."""
-    path = Path(source).resolve() if source.endswith(".py") else None
-    folder = str(path.parent if path else Path.cwd())
-    neighbours = _Neighbours(folder)
-    sys.meta_path.append(neighbours)
-    undo.callback(sys.meta_path.remove, neighbours)
-    sys.path.insert(0, folder)
-    try:
-        return _import_file(path) if path else importlib.import_module(source)
-    finally:
-        sys.path.remove(folder)
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -1,7 +1,5 @@
 """Threads for a user's blocking function."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import threading
@@ -10,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-_Job = tuple[Callable[[], Any], "asyncio.Future[tuple[Any, BaseException | None]]"]
+type _Job = tuple[Callable[[], Any], asyncio.Future[tuple[Any, BaseException | None]]]
 
 
 class DaemonPool:

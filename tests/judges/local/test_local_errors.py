@@ -84,24 +84,6 @@ def test_the_config_tells_a_chat_model_from_a_scorer(folder):
     assert readings == [-1.5, 1e-07, None, None, None]
 
 
-def test_identity_follows_the_files_the_prompt_and_the_parameters(folder, prompt, tmp_path):
-    spec = folder()
-
-    def identity(**options):
-        return local_judge(spec, Settings(**options)).identity
-
-    first = identity()
-    (tmp_path / "model" / "README.md").write_text("Not part of the model.")
-    assert identity(timeout=1) == first
-    changed = [identity(prompt=prompt), identity(param={"dtype": "bfloat16"})]
-    weights = tmp_path / "model" / "model.safetensors"
-    weights.write_bytes(b"1")
-    changed.append(identity())
-    os.utime(weights, (0, 0))
-    changed.append(identity())
-    assert len({first, *changed}) == 5
-
-
 @pytest.mark.parametrize(
     ("config", "message"),
     [

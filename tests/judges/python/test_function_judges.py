@@ -214,3 +214,51 @@ def test_the_process_is_left_as_it_was_found(pytester, judged):
     )
     run = judged("--judge=py:evals/mine.py:judge", QUICK, subprocess=True)
     assert (run.code, run.verdict) == (0, "certified")
+
+
+def test_annotations_may_name_types_that_only_a_type_checker_imports(pytester, judged):
+    header = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from absent import Text\n"
+    pytester.makepyfile(
+        mine=f"{header}{SOUND}\ndef judge(q: Text, *texts) -> Text: return sound(q, *texts)",
+        test_own=f"""{header}
+from pytest_judgesheet import Pair
+
+def picks(outcome: Text) -> Text:
+    return outcome.choices != ("tie", "tie")
+
+def test_own(judge, judge_tasks):
+    pairs = [Pair(task.question, task.answer(1), task.answer(1)) for task in judge_tasks]
+    judge.certify("same", pairs, counts=picks, at_most=0.2)
+""",
+    )
+    run = judged("--judge=py:mine.py:judge", QUICK)
+    assert (run.verdict, run.gates["same"]) == ("certified", "pass")
+
+
+@pytest.mark.parametrize("method", ["forkserver", "spawn"])
+def test_a_judge_in_a_subfolder_can_use_a_process_pool(pytester, judged, method):
+    source = f"""
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+pool = ProcessPoolExecutor(2, multiprocessing.get_context("{method}"))
+
+def judge(*texts):
+    return pool.submit(sound, *texts).result()
+"""
+    pytester.makepyfile(**{"evals/mine": SOUND + source})
+    assert judged("--judge=py:evals/mine.py:judge", QUICK, subprocess=True).verdict == "certified"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from wording import TEXT", "lazy from wording import TEXT", "lazy import wording"],
+)
+def test_editing_an_imported_prompt_makes_another_judge(pytester, judged, line):
+    def identity(text):
+        pytester.makepyfile(**{"evals/wording": f"TEXT = {text!r}"})
+        run = judged("--judge=py:evals/mine.py:sound", QUICK, "-k", "dark", subprocess=True)
+        return run.sheet["provenance"]["judge_digest"]
+
+    pytester.makepyfile(**{"evals/mine": f"lazy import not_installed\n{line}\n{SOUND}"})
+    assert identity("Be fair.") == identity("Be fair.") != identity("Be very strict.")
