@@ -2,9 +2,9 @@
 
 The calls are those of a `quick` run of a sound faithfulness grader, with the README's prompt. hf:
 answers all the short ones in order, since what it can share depends on what came before. The
-slower ways answer an even sample, and the ratios are on that sample. Each way has a process of its
-own and its default settings. Loading and a first call are not timed. `--before` is a checkout of
-another release, which runs on the libraries that are installed here.
+slower ways take turns with it on an even sample, and the ratios are on that sample. Each way has a
+process of its own and its default settings. Loading and a first call are not timed. `--before` is
+a checkout of another release, which runs on the libraries that are installed here.
 
     python benchmarks/local_judge.py REPO [--before FOLDER] [--short 12] [--long 1]
     python benchmarks/local_judge.py REPO --rounding 80    # the verdicts that differ from float32
@@ -18,6 +18,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 from pathlib import Path
 from random import Random
@@ -97,56 +99,64 @@ WAYS = {
 }
 
 
-def answer_all(way, model, folder):
-    """The child process: prints the seconds and the reply of each call."""
+def serve(way, model, folder):
+    """The child process: for each call on its input, prints the seconds and the reply."""
     ask = WAYS[way](model, folder)
-    warm_up, *calls = json.loads((folder / "calls.json").read_bytes())
-    ask(warm_up)
-    for call in calls:
+    for line in sys.stdin:
         start = time.perf_counter()
-        reply = ask(call)
-        print(json.dumps([time.perf_counter() - start, reply]))
+        reply = ask(json.loads(line))
+        print(json.dumps([time.perf_counter() - start, reply]), flush=True)
 
 
-def measured(way, model, folder, calls, source=None):
-    """The seconds and the reply of each call but the first."""
-    (folder / "calls.json").write_text(json.dumps(calls))
+@contextmanager
+def started(way, model, folder, warm_up, source=None):
+    """A function from a call to its seconds and its reply."""
     command = [sys.executable, __file__, model, "--child", way, str(folder)]
     environment = os.environ | ({"PYTHONPATH": source} if source else {})
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment, **pipes) as child:
+
+        def ask(call):
+            print(json.dumps(call), file=child.stdin, flush=True)
+            return json.loads(child.stdout.readline())
+
+        ask(warm_up)
+        yield ask
 
 
 def print_speed(args, folder, short, long):
-    warm_up, *calls = *short, *long[: args.long]
-    count = len(short) - 1
-    sample = [(2 * n + 1) * count // (2 * args.short) for n in range(args.short)]
-    parts = {"short": sample, "long": range(count, len(calls))}
-    ours = [seconds for seconds, _ in measured("hf", args.model, folder, [warm_up, *calls])]
-    print(f"{args.model}: hf: takes {fmean(ours[:count]):.2f} s a call over {count} short ones.\n")
-    print("| against | answers | calls | its seconds a call | `hf:` | times as fast |")
+    warm_up, *short = short[: args.calls + 1]
+    sample = {(2 * n + 1) * len(short) // (2 * args.short) for n in range(args.short)}
+    calls = [("short", n in sample, call) for n, call in enumerate(short)]
+    calls += [("long", True, call) for call in long[: args.long]]
+    others = {"`generate`": ("generate", None)}
+    others |= {"the earlier release": ("hf", args.before)} if args.before else {}
+    seconds = defaultdict(list)
+    with ExitStack() as stack:
+        ours = stack.enter_context(started("hf", args.model, folder, warm_up))
+        theirs = {
+            name: stack.enter_context(started(way, args.model, folder, warm_up, source))
+            for name, (way, source) in others.items()
+        }
+        for size, is_sampled, call in calls:
+            own, _ = ours(call)
+            for name, ask in theirs.items() if is_sampled else ():
+                seconds[name, size].append((ask(call)[0], own))
+    print(f"| {args.model} against | answers | calls | its s a call | `hf:` | times as fast |")
     print("|---|---|---|---|---|---|")
-    ways = {"`generate`": ("generate", None)}
-    ways |= {"the earlier release": ("hf", args.before)} if args.before else {}
-    for name, (way, source) in ways.items():
-        chosen = [n for part in parts.values() for n in part]
-        timed = measured(way, args.model, folder, [warm_up, *(calls[n] for n in chosen)], source)
-        theirs = {n: seconds for n, (seconds, _) in zip(chosen, timed, strict=True)}
-        for size, part in filter(itemgetter(1), parts.items()):
-            other, own = fmean(theirs[n] for n in part), fmean(ours[n] for n in part)
-            figures = f"{len(part)} | {other:.2f} | {own:.2f} | {other / own:.2f}"
-            print(f"| {name} | {size} | {figures} |", flush=True)
+    for (name, size), pairs in seconds.items():
+        other, own = map(fmean, zip(*pairs, strict=True))
+        print(f"| {name} | {size} | {len(pairs)} | {other:.2f} | {own:.2f} | {other / own:.2f} |")
 
 
 def print_rounding(args, folder, short):
     distinct = list({call["answers"][0]: call for call in short}.values())
     calls = sorted(Random(0).sample(distinct, args.rounding), key=itemgetter("question"))
-    ours, exact = (
-        [reply for _, reply in measured(way, args.model, folder, [calls[0], *calls])]
-        for way in ("hf", "float32")
-    )
+    replies = []
+    for way in ("hf", "float32"):
+        with started(way, args.model, folder, calls[0]) as ask:
+            replies.append([ask(call)[1] for call in calls])
+    ours, exact = replies
     differ = sum(one != other for one, other in zip(ours, exact, strict=True))
     failed = sum("unfaithful" in reply for reply in exact)
     print(f"{args.model}: {differ} of {len(calls)} verdicts differ; float32 fails {failed}.")
@@ -156,13 +166,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("model")
     parser.add_argument("--before", metavar="FOLDER", help="a checkout of an earlier release")
+    parser.add_argument("--calls", type=int, default=200, help="the most short calls")
     parser.add_argument("--short", type=int, default=12, help="the size of the sample")
     parser.add_argument("--long", type=int, default=1, help="calls with 600-word answers")
     parser.add_argument("--rounding", type=int, metavar="N", help="compare N verdicts instead")
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:
-        return answer_all(args.child[0], args.model, Path(args.child[1]))
+        return serve(args.child[0], args.model, Path(args.child[1]))
     with tempfile.TemporaryDirectory() as name:
         calls = calls_of_a_quick_run(folder := Path(name))
         short = [call for call in calls if len(call["answers"][0].split()) < LONG_WORDS]

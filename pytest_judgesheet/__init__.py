@@ -4,8 +4,8 @@ Every pytest run imports this package, so its public names load only when first 
 """
 
 lazy from pytest_judgesheet.errors import JudgesheetError
-lazy from pytest_judgesheet.judges.prompts.replies import parse_reply
 lazy from pytest_judgesheet.judges.python.decorators import grader, scorer
+lazy from pytest_judgesheet.judges.replies.reader import parse_reply
 lazy from pytest_judgesheet.measure.datasheet import Datasheet, load_datasheet
 lazy from pytest_judgesheet.measure.outcome import Outcome
 lazy from pytest_judgesheet.measure.properties import Property

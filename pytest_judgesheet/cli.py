@@ -8,9 +8,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 lazy from importlib.metadata import version
 
+from pytest_judgesheet.config import read_columns
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.text import printable
 lazy from pytest_judgesheet.audit.sheet import audit
+lazy from pytest_judgesheet.engine.folder import file_name
 lazy from pytest_judgesheet.measure.datasheet import load_datasheet
 lazy from pytest_judgesheet.report.files import write_comparison, write_pages, write_reports
 lazy from pytest_judgesheet.report.terminal import terminal_comparison, terminal_datasheet
@@ -56,6 +58,19 @@ def _parser() -> argparse.ArgumentParser:
         "write datasheet.json, .html and .md there; without it nothing is written",
     )
     audit.add_argument("log", type=Path, metavar="LOG", help="a table or log of judged results")
+    audit.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="ROLE=COLUMN",
+        help="the column that holds the score, grade, winner, label, id and so on; repeatable",
+    )
+    audit.add_argument(
+        "--by",
+        action="append",
+        metavar="COLUMN",
+        help="give a result for each value of this column, or with --by= pool all rows; repeatable",
+    )
     audit.set_defaults(run=_audit)
 
     compare = command(
@@ -83,9 +98,15 @@ def _audit(arguments: argparse.Namespace) -> None:
             f"{out} holds a datasheet that is not from an audit, and it would be overwritten. "
             "Choose another folder with --out."
         )
-    sheet = audit(arguments.log)
+    try:
+        columns = read_columns(arguments.column)
+    except ValueError as error:
+        raise JudgesheetError(f"Cannot use --column: {error}.") from None
+    sheet, groups = audit(arguments.log, columns, arguments.by)
     if out:
         write_reports(sheet, out)
+        for name, group in groups.items():
+            write_reports(group, out / "groups" / file_name(name, list(groups)))
     _show(terminal_datasheet(sheet), out and out / "datasheet.html")
 
 

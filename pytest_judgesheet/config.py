@@ -9,6 +9,7 @@ import dataclasses
 import json
 import math
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -126,7 +127,34 @@ def _labels(value: Any) -> dict[str, str | float]:
 def _assignments(assignments: list[str]) -> dict[str, str]:
     if not all(re.match(r"\s*[^=\s][^=]*=", assignment) for assignment in assignments):
         raise ValueError("write NAME=TEXT, such as 'rubric=Be concise.'")
-    return {name.strip(): text for name, _, text in (x.partition("=") for x in assignments)}
+    texts = {name.strip(): text for name, _, text in (x.partition("=") for x in assignments)}
+    if "NAME" in texts or "TEXT" in texts.values():
+        raise ValueError("put your own name and text in place of NAME and TEXT")
+    return texts
+
+
+def _name(value: Any) -> str:
+    if not any(map(str.isalnum, name := str(value).strip())) or name == "NAME":
+        raise ValueError("write the name as the judge does, such as 'Final verdict'")
+    return name
+
+
+def read_columns(assignments: list[str]) -> dict[str, str]:
+    """Each role with its column. An empty one says that no column has that role."""
+    if not all(re.match(r"\s*\w[\w -]*=", assignment) for assignment in assignments):
+        raise ValueError("write ROLE=COLUMN, such as label=human_grade")
+    parts = (assignment.partition("=") for assignment in assignments)
+    return {re.sub("[ -]", "_", role.strip().lower()): name.strip() for role, _, name in parts}
+
+
+def _gold_labels(value: Any) -> dict[str, str]:
+    """The better of a pair is a or b here, as in the files, since a row has no slots."""
+    sides = {"a": "first", "b": "second"}
+    labels = _labels(re.sub(r"(?i)= *([ab]) *(?=,|$)", lambda x: f"={sides[x[1].lower()]}", value))
+    if not all(isinstance(meaning, str) for meaning in labels.values()):
+        raise ValueError("let each word mean pass or fail, or for pairs a, b or tie")
+    letters = {slot: letter for letter, slot in sides.items()}
+    return {word: letters.get(str(meaning), str(meaning)) for word, meaning in labels.items()}
 
 
 def _parameters(assignments: list[str]) -> dict[str, Any]:
@@ -186,6 +214,9 @@ class Settings:
         "how a reply gives its verdict, such as json, mt-bench, schema or regex:PATTERN",
         str,
     )
+    verdict: str | None = _option(
+        None, "NAME", "the JSON key or dotted path, tag or heading that holds the verdict", _name
+    )
     measures: str | None = _option(
         None,
         "NAME",
@@ -224,6 +255,19 @@ class Settings:
     pairs: Path | None = _option(None, "FILE", "your own pairs, labelled or not", Path)
     examples: Path | None = _option(
         None, "FILE", "your own answers to grade or score, labelled or not", Path
+    )
+    column: Mapping[str, str] = _option(
+        frozendict(),
+        "ROLE=COLUMN",
+        "the column of your files that holds the question, answer, label and so on",
+        read_columns,
+        repeatable=True,
+    )
+    gold_labels: Mapping[str, str] = _option(
+        frozendict(),
+        "LIST",
+        "what the words in your label column mean: 'Correct=pass,Wrong=fail,Refusal=fail'",
+        _gold_labels,
     )
     words: int | None = _option(
         None,
@@ -290,6 +334,18 @@ OPTIONS: dict[str, Option] = {
 
 def flag(name: str) -> str:
     return "--judge-" + name.replace("_", "-")
+
+
+def line(option: str, value: str, name: str | None = None) -> str:
+    """How to set an option, or one `name` in it, on the command line and in a judge file."""
+    key, written = option.replace("_", "-"), json.dumps(value, ensure_ascii=False)
+    if name is None:
+        written = value if re.fullmatch(r"\w[\w .]*", value) else written
+        return f"{flag(option)}={shlex.quote(value)} (in a judge file, {key}: {written})"
+    entry = f"{{{json.dumps(name, ensure_ascii=False)}: {written}}}"
+    assignment = shlex.quote(f"{name}={value}")
+    assignment = assignment if assignment.startswith("'") else f"'{assignment}'"
+    return f"{flag(option)}={assignment} (in a judge file, {key}: {entry})"
 
 
 def help_of(name: str) -> str:

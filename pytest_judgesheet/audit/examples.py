@@ -18,14 +18,14 @@ _BORDER = re.compile(
     r"|アシスタント[AB]の答えの(?:始まり|終わり))(?:\]|\|>)(?=\n|$)"
 )
 _OPENING = re.compile(r"\[User Question\]|\[ユーザーの質問\]|<\|User Prompt\|>")
-_QUESTIONS = (*QUESTION_FIELDS, "user_input")
+QUESTIONS = (*QUESTION_FIELDS, "user_input")
 _CHATS = ("conversation_a", "conversation_b")
 _ANSWERS = ("answer", "response", "output", "actual_output", "completion")
 TEXT_FIELDS = (*_CHATS, *_ANSWERS, "user_input")
 
 
 def question_of(record: Record) -> str:
-    asked = [text for field in _QUESTIONS if (text := record.fields.get(field))]
+    asked = [text for field in QUESTIONS if (text := record.fields.get(field))]
     if not asked and _CHATS[0] in record.fields:
         asked = [dig(record.fields[_CHATS[0]], 0, "content") or ""]
     return "\n\n".join(map(str, asked))

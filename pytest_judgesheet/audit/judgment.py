@@ -25,6 +25,7 @@ class Result(NamedTuple):
     """Where it was read; empty where the row has none."""
     value: float | None
     label: float | None
+    label_column: str
 
 
 class Judgment(NamedTuple):

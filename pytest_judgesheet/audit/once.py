@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
+from pytest_judgesheet.audit.failures import NO_VERDICT, has_failed
 from pytest_judgesheet.audit.judgment import (
     SHARE_OF_A,
     Judgment,
@@ -23,7 +24,6 @@ from pytest_judgesheet.stimuli.files.labels import (
     word_of,
 )
 
-NO_VERDICT = NO_VALUE | {"invalid", "error", "none"}
 _COLUMNS = {
     **dict.fromkeys(("winner", "preference", "preferred", *WINNER_COLUMNS), "winner"),
     **dict.fromkeys(("grade", "judge_grade", "judge_label", "pass", "passed"), "grade"),
@@ -32,7 +32,7 @@ _COLUMNS = {
 }
 """The kind of result in each column. The last hold winners beside two models, and else grades."""
 _LABELS = ("label", "human", "human_grade", "human_score", "human_rating", "human_winner")
-ONCE_FIELDS = (*_COLUMNS, *_LABELS[1:], "annotator")
+ONCE_FIELDS = (*_COLUMNS, *_LABELS[1:], "annotator", "judge_error")
 _SIDES = {**LABELS, "first": "a", "second": "b", "bothbad": "tie", "tieinconsistent": "tie"}
 # A comma before exactly three digits may mark thousands or decimals.
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)([eE](-\d+|\+?0*\d))?")
@@ -42,14 +42,16 @@ def _judgment(record: Record) -> Judgment:
     models = record.stripped("model_a"), record.stripped("model_b")
     present = [column for column in _COLUMNS if column in record.fields]
     present = [column for column in present if _COLUMNS[column]] or present
+    present = [column for column in _COLUMNS if record.layout.chosen.get(column)] or present
     column = next((name for name in present if _word(record, name) not in NO_VALUE), "")
     kind = _COLUMNS[column or present[0]]
     kind = kind or ("winner" if record.first("model_a", "answer_a") else "grade")
-    unread = _word(record, column) in NO_VERDICT
+    unread = _word(record, column) in NO_VERDICT or has_failed(record)
     value = None if unread else _value(record, column, kind, models)
-    labelled = next((name for name in _LABELS if _word(record, name) not in NO_VERDICT), "")
+    names = _LABELS[:1] if "label" in record.layout.chosen else _LABELS
+    labelled = next((name for name in names if _word(record, name) not in NO_VERDICT), "")
     label = _value(record, labelled, kind, models) if labelled else None
-    return Judgment(Result(kind, column, value, label), _judge(record), models)
+    return Judgment(Result(kind, column, value, label, labelled), _judge(record), models)
 
 
 def _word(record: Record, column: str) -> str:

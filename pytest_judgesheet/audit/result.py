@@ -84,10 +84,15 @@ class Finding:
         if self.kind == "grade" and not any(self.labels) and self.judged.value > 0.25:
             yield "only failures were labelled"
         rows = list(zip(self.rows, self._strata, strict=True))
+        agreed = (s == self._stratum(row.label) for row, s in rows if row.label is not None)
+        if self.kind != "score" and not any(agreed):
+            yield "every label contradicts the judge"
         picked = [stratum for row, stratum in rows if row.label is not None]
         rest = [stratum for row, stratum in rows if row.label is None]
         others = len({row.question for row in self.rows if row.label is None})
-        for stratum in dict.fromkeys(picked + rest):
+        # Each verdict is a stratum, so any share of each may be labelled. Not so each score.
+        excused = () if self.kind == "score" else {*picked, "unreadable"}
+        for stratum in (x for x in dict.fromkeys(picked + rest) if x not in excused):
             one = picked.count(stratum) / len(picked), self.labelled
             other = rest.count(stratum) / len(rest), others
             if min(p_higher(*one, *other), p_higher(*other, *one)) < _BEYOND_CHANCE:
@@ -95,9 +100,6 @@ class Finding:
                     "the judge's verdicts on the labelled rows differ from the rest far beyond "
                     f"chance ({one[0]:.0%} against {other[0]:.0%} are {stratum})"
                 )
-        agreed = (s == self._stratum(row.label) for row, s in rows if row.label is not None)
-        if self.kind != "score" and not any(agreed):
-            yield "every label contradicts the judge"
 
     @cached_property
     def _strata(self) -> list[str]:

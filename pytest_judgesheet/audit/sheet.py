@@ -1,14 +1,15 @@
 """The datasheet of another tool's judgment log."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from pytest_judgesheet.audit.judgment import Row
+from pytest_judgesheet.audit.log import tally_log
 from pytest_judgesheet.audit.result import MIN_QUESTIONS, Finding
-from pytest_judgesheet.audit.tally import Tally, tally_log
+from pytest_judgesheet.audit.tally import Tally
 from pytest_judgesheet.audit.win_rates import by_model, by_order, win_rate
 from pytest_judgesheet.engine.journal import now
 from pytest_judgesheet.measure.datasheet import (
@@ -23,15 +24,53 @@ from pytest_judgesheet.measure.datasheet import (
 from pytest_judgesheet.measure.outcome import Kind, kind_of
 from pytest_judgesheet.stats.agreement import agreement
 from pytest_judgesheet.stats.bounds import wilson
+from pytest_judgesheet.stimuli.files.survey import served_as
 from pytest_judgesheet.suites import audited
 from pytest_judgesheet.text import one_line
 
 _CONFIDENCE = 0.95
 
 
-def audit(path: Path) -> Datasheet:
-    """Count the verdicts of a log as it recorded them. No reply is parsed again."""
-    tally = tally_log(path)
+def audit(
+    path: Path, columns: Mapping[str, str] = frozendict(), by: Sequence[str] | None = None
+) -> tuple[Datasheet, dict[str, Datasheet]]:
+    """The log's datasheet and, where its rows fall into groups, one for each by its name.
+
+    Verdicts count as the log recorded them. No reply is parsed again.
+    """
+    sheets = {name: _sheet(path, tally) for name, tally in tally_log(path, columns, by).items()}
+    if len(sheets) == 1:
+        return sheets.popitem()[1], {}
+    return _overview(path, sheets), sheets
+
+
+def _overview(path: Path, sheets: Mapping[str, Datasheet]) -> Datasheet:
+    """Each group's result, and none for them together."""
+    audits = {name: sheet.audit for name, sheet in sheets.items() if sheet.audit}
+    first = next(iter(sheets.values()))
+    whole = Audit(
+        file=str(path),
+        format=next(iter(audits.values())).format,
+        counts={"rows": sum(x.counts.get("rows") or x.counts["pairs"] for x in audits.values())},
+        answer=f"The rows fall into {len(sheets)} groups, each with a result of its own.",
+        influences=[f"{name}: {each.answer}" for name, each in audits.items()],
+    )
+    metrics = {
+        f"{metric}.{name}": sheet.metrics[metric]
+        for name, sheet in sheets.items()
+        for metric in (audited.JUDGED, audited.CORRECTED)
+        if metric in sheet.metrics
+    }
+    warnings = [f"{name}: {text}" for name, sheet in sheets.items() for text in sheet.warnings]
+    for name, each in audits.items():
+        if unread := each.counts.get("invalid"):
+            warnings.append(f"{name}: {unread:,} could not be read, and are left out.")
+    judge = JudgeInfo(spec=path.name, model="see each group")
+    changed = {"judge": judge, "metrics": metrics, "warnings": warnings, "audit": whole}
+    return first.model_copy(update=changed | {"notes": first.notes[:1], "examples": []})
+
+
+def _sheet(path: Path, tally: Tally) -> Datasheet:
     kinds: Counter[Kind] = Counter()
     for (_, choices), count in tally.pairs.items():
         kinds[kind_of(*choices)] += count
@@ -57,6 +96,7 @@ def audit(path: Path) -> Datasheet:
             confidence=_CONFIDENCE,
             versions={"pytest-judgesheet": version("pytest-judgesheet")},
         ),
+        reading=f"Nothing was sent. Verdict: as recorded. Columns: {served_as(tally.roles)}.",
         warnings=[*_result_warnings(tally, finding, len(sides)), *_warnings(tally, kinds, named)],
         notes=list(_notes(tally, kinds, single)),
         examples=tally.examples,
@@ -115,8 +155,6 @@ def _result_warnings(tally: Tally, finding: Finding | None, models: int) -> Iter
         yield "There is no corrected figure for more than two models. Audit two at a time."
     if finding and models == 2 and (others := len(tally.rows) - len(finding.rows)):
         yield f"Rows that do not name both models are left out of the result: {others:,}."
-    if len(tally.graded) > 1:
-        yield f"The figure pools the answers of {len(tally.graded):,} models. Split it by model."
 
 
 def _counts(tally: Tally, kinds: Counter[Kind]) -> dict[str, int]:
@@ -199,7 +237,6 @@ def _notes(tally: Tally, kinds: Counter[Kind], finding: Finding | None) -> Itera
             f"{finding.labelled}."
         )
     if not kinds:
-        yield f"The results are those under {tally.column}, as recorded."
         return
     yield (
         "Verdicts are counted as recorded. Each order was asked once, so a judge's noise cannot be "

@@ -6,8 +6,8 @@ stable and positional pairs, so a letter counts only where its column says which
 
 from collections.abc import Mapping
 
+from pytest_judgesheet.audit.failures import NO_VERDICT
 from pytest_judgesheet.audit.judgment import Judgment, LogFormat, name_key
-from pytest_judgesheet.audit.once import NO_VERDICT
 from pytest_judgesheet.judges.request import Verdict
 from pytest_judgesheet.measure.outcome import choice_of
 from pytest_judgesheet.records.record import Record, quoted

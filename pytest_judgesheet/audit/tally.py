@@ -1,13 +1,16 @@
-"""One pass over a log, keeping its counts, its rows in numbers and a few examples."""
+"""What is kept of a log: its counts, its rows in numbers and a few examples."""
 
-import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from pathlib import Path
 
-from pytest_judgesheet.audit.benchmarks import BENCHMARK_FIELDS, BENCHMARKS
-from pytest_judgesheet.audit.examples import TEXT_FIELDS, example_of, length_of, question_of
+from pytest_judgesheet.audit.benchmarks import BENCHMARKS
+from pytest_judgesheet.audit.examples import (
+    QUESTIONS,
+    example_of,
+    length_of,
+    question_of,
+)
 from pytest_judgesheet.audit.judgment import (
     SHARE_OF_A,
     Choices,
@@ -17,22 +20,21 @@ from pytest_judgesheet.audit.judgment import (
     Row,
     name_key,
 )
-from pytest_judgesheet.audit.once import ONCE, ONCE_FIELDS
-from pytest_judgesheet.audit.table import TABLE, TABLE_FIELDS
-from pytest_judgesheet.errors import JudgesheetError
+from pytest_judgesheet.audit.once import ONCE
+from pytest_judgesheet.audit.table import TABLE
 from pytest_judgesheet.measure.datasheet import Case
 from pytest_judgesheet.measure.outcome import Kind, kind_of
-from pytest_judgesheet.records.layout import Layout
-from pytest_judgesheet.records.reader import read_records
 from pytest_judgesheet.records.record import Record
-from pytest_judgesheet.stimuli.files.pair_file import PAIR_FIELDS
 from pytest_judgesheet.stimuli.pair import Label
 from pytest_judgesheet.suites import audited
-from pytest_judgesheet.text import printable
 
 MAX_NAMES = 2_000
 MAX_NAME_CHARS = 300
-_IDS = ("id", "uid", "pair_id", "question_id")
+_UNITS = (
+    *("pair", "question", "task", "conversation", "thread", "session", "dialogue", "prompt"),
+    *("query", "sample", "item", "example", "case", "test_case", "problem", "instance", "doc"),
+)
+IDS = ("id", "uid", "qid", *(f"{unit}_id" for unit in _UNITS))
 _ORDER_DEPENDENT = (Kind.POSITIONAL, Kind.ONE_SIDED)
 _FORMATS = (TABLE, *BENCHMARKS, ONCE)
 _ONE_ANSWER_TOOLS = {
@@ -47,31 +49,11 @@ _ONE_ANSWER_TOOLS = {
     "Inspect AI": ({"eval", "status"}, {"eval", "results"}, {"epoch", "target"}),
 }
 """Tools whose results are no flat table, with the sets of names that give each away."""
-_NOT_PAIRWISE = (
+NOT_PAIRWISE = (
     "These are results of {}, in its own format. Write them as a table with a grade or a score in "
     "each row, or with verdict_ab and verdict_ba for pairs that were judged in both orders. To "
     "measure the grader itself, run: pytest judgesheet --judge=MODEL --judge-prompt=FILE"
 )
-_LOG = Layout(
-    noun="results",
-    needs="An audit reads a table with a grade (pass or fail), a score, or model_a, model_b and "
-    "winner; one whose verdict_ab and verdict_ba hold first, second or tie; and the logs of "
-    "MT-Bench, Arena-Hard, JudgeBench, LLMBar, AlpacaEval and Chatbot Arena.",
-    fields={
-        **dict.fromkeys((*BENCHMARK_FIELDS, *_IDS, "turn"), ()),
-        **PAIR_FIELDS,
-        **TABLE_FIELDS,
-        "model_a": ("model_1", "generator_1"),
-        "model_b": ("model_2", "generator_2"),
-        "judge": ("judge_model",),
-    },
-    spare=(*ONCE_FIELDS, *TEXT_FIELDS, "results"),
-    guarded=("label",),
-    max_records=2_000_000,
-    max_bytes=20_000_000_000,
-    max_chars=20_000_000,
-)
-
 
 type _Names = tuple[str, tuple[str, str]]
 """A judge and two models."""
@@ -87,8 +69,8 @@ class Tally:
     kind: str = "winner"
     column: str = ""
     """Where the first result that was judged once stands."""
-    graded: set[str] = field(default_factory=set)
-    """The models whose lone answers were judged."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """Each column that was read, with what it served as."""
     examples: list[Case] = field(default_factory=list)
     repeats: list[int] = field(default_factory=list)
     """The lines whose id, models and judge are those of an earlier record."""
@@ -115,7 +97,10 @@ class Tally:
             first, second = (None, None) if None in outcome else map(SHARE_OF_A.get, outcome)
             results = first, second, SHARE_OF_A.get(label)
 
-        ids = [(name, record.stripped(name)) for name in _IDS if name in record.fields]
+        names = IDS[:1] if "id" in record.layout.chosen else IDS
+        ids = [(name, record.stripped(name)) for name in names if name in record.fields]
+        if not self.rows:
+            self._note_roles(record, names)
         ids = [(name, key) for name, key in ids if key]
         question = self._question(record, ids)
         self.rows.append(Row(question, *results, models, length_of(record, self.format)))
@@ -125,6 +110,13 @@ class Tally:
                 self.repeats.append(record.line)
             self._seen.add(identity)
 
+    def _note_roles(self, record: Record, ids: Sequence[str]) -> None:
+        roles = dict.fromkeys(ids, "id") | dict.fromkeys(QUESTIONS, "question")
+        roles |= {name: name for name in ("model_a", "model_b")}
+        if self.format is not ONCE:
+            roles |= dict.fromkeys(self.format.marks, "verdict") | {"label": "label"}
+        self.roles |= {name: roles[x] for x, name in record.spellings.items() if x in roles}
+
     def _judgment(self, record: Record) -> Judgment:
         if not record.fields.keys().isdisjoint(self.format.marks):
             return self.format.judgment(record)
@@ -133,7 +125,7 @@ class Tally:
             empty = {**record.fields, self.column or self.kind: None}
             return ONCE.judgment(replace(record, fields=empty))
         raise record.error(
-            f"This is a record of {_format_of(record).name}, and the first is one of "
+            f"This is a record of {format_of(record).name}, and the first is one of "
             f"{self.format.name}. Audit each log by itself."
         )
 
@@ -153,8 +145,9 @@ class Tally:
                 f"This row has a {result.kind}, and an earlier one a {self.kind}. Kinds of result "
                 "cannot be mixed: audit each by itself."
             )
-        if self.kind != "winner" and (model := record.stripped("model")):
-            self.graded.add(self._first_spelling(record, "model", model))
+        for column, role in ((result.column, result.kind), (result.label_column, "label")):
+            if column in record.spellings:
+                self.roles.setdefault(record.spellings[column], role)
 
     def _count_pair(self, record: Record, choices: Choices, label: Label | None) -> None:
         self.pairs[label, choices] += 1
@@ -177,39 +170,14 @@ class Tally:
         return first
 
 
-def tally_log(path: Path) -> Tally:
-    if path.suffix == ".eval":
-        raise JudgesheetError(f"{printable(str(path))}: {_NOT_PAIRWISE.format('Inspect AI')}")
-    with read_records(path, _LOG) as records:
-        first = next(records)
-        tally = Tally(_format_of(first))
-        for record in chain([first], records):
-            tally.add(record)
-        if tally.format is ONCE:
-            _check_results(tally, record)
-    return tally
-
-
-def _check_results(tally: Tally, last: Record) -> None:
-    values = [value for row in tally.rows if (value := row.value) is not None]
-    if not values:
-        raise last.error(
-            f"No row has a readable {tally.kind}: each is empty or marked as an error. Check "
-            "that the judge's results were saved."
-        )
-    *others, total = values
-    if len(others) > 4 and total > 2 * max(others) > 0 and math.isclose(total, sum(others)):
-        raise last.error("The last score is the sum of the others. Remove the row of totals.")
-
-
-def _format_of(record: Record) -> LogFormat:
+def format_of(record: Record) -> LogFormat:
     found = next((log for log in _FORMATS if record.first(*log.marks)), None)
     # Many tools have a field called results.
     doubtful = found is None or (found.name == "LLMBar" and "answer_a" not in record.fields)
     if doubtful or "gradingResult" in record.names:
         for tool, marks in _ONE_ANSWER_TOOLS.items():
             if any(mark.issubset(record.names) for mark in marks):
-                raise record.error(_NOT_PAIRWISE.format(tool))
+                raise record.error(NOT_PAIRWISE.format(tool))
     if found is None:
         raise record.missing("grade, score, winner or verdict in each of two orders")
     return found

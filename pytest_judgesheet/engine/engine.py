@@ -15,10 +15,11 @@ from pytest_judgesheet.engine import retry
 from pytest_judgesheet.engine.budget import Budget
 from pytest_judgesheet.engine.dispatcher import Dispatcher
 from pytest_judgesheet.engine.journal import Entry, Journal
-from pytest_judgesheet.engine.trial import Trial
+from pytest_judgesheet.engine.trial import UNREADABLE, Trial, which_name
 from pytest_judgesheet.engine.window import Window
 from pytest_judgesheet.errors import JudgesheetError, Unanswered
 from pytest_judgesheet.judges.backend import Backend, CallFailed, Failure, Reply
+from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import Reading, Request
 from pytest_judgesheet.text import one_line
 
@@ -33,6 +34,8 @@ class Answer:
     entry: Entry
     reading: Reading
     reused: bool
+    names: tuple[str, ...] = ()
+    """The headings, tags or keys under which it was read."""
 
 
 @dataclass(order=True)
@@ -88,7 +91,7 @@ class Engine:
             future = self._futures[request.key] = Future()
             rank = (*priority, len(self._futures))
         if entry := self.journal.held.get(request.key):
-            self._deliver(future, self._reused(entry))
+            self._deliver(future, entry, self._said_before(entry), reused=True)
         elif self._ready():
             self._dispatcher.loop.call_soon_threadsafe(self._enqueue, _Job(rank, request, future))
         else:
@@ -108,7 +111,16 @@ class Engine:
     def recorded(self, request: Request) -> Answer | None:
         """What an earlier run was answered, before that is trusted."""
         entry = self.journal.offered(request.key)
-        return self._reused(entry) if entry else None
+        return Answer(entry, self._said_before(entry).reading, reused=True) if entry else None
+
+    def can_now_read_its_trial(self) -> bool:
+        """Whether all that is journalled is a few replies that stopped a run, and now read.
+
+        Asking them again as a check would cost all that reusing them saves.
+        """
+        replies = self.journal.unread() or []
+        readable = all(self._said(reply).reading is not None for reply in replies)
+        return 0 < len(replies) <= UNREADABLE and readable
 
     def prepare(self) -> None:
         with self._preparing:
@@ -215,7 +227,10 @@ class Engine:
             raise CallFailed(Failure.TIMEOUT, message) from None
 
     def _answered(self, job: _Job, reply: Reply, latency: float, in_flight: int) -> None:
-        request, reading = job.request, self._read(reply)
+        request, said = job.request, self._said(reply)
+        if self._trial.going and said.has_several_names:
+            # They may agree now, but asking costs least before a later reply sets them apart.
+            said = said._replace(reading=None)
         asked: dict[str, object] = {
             "arm": request.arm,
             "question": request.question,
@@ -224,18 +239,18 @@ class Engine:
         sent = {"prompt": self.backend.prompt.messages(request)} if self.backend.prompt else {}
         asked |= {"fields": dict(request.fields)} if request.fields and not sent else {}
         entry = self.journal.append(
-            request.key, reply, latency, asked | sent | {"verdict": reading}
+            request.key, reply, latency, asked | sent | {"verdict": said.reading}
         )
         self._outage.answered()
         self._window.answered(latency, in_flight)
         self._failing[request.task] -= job.attempts - 1
-        if self._trial.going:
+        if self._trial.going and not said.has_several_names:
             self._stagger = min(STAGGER, latency / self._window.size)
-            if reason := self._trial.answered(request, reply, reading):
+            if reason := self._trial.answered(request, reply, said):
                 self.stop(reason)
                 job.future.set_exception(Unanswered(reason))
                 return
-        self._deliver(job.future, Answer(entry, reading, reused=False))
+        self._deliver(job.future, entry, said, reused=False)
 
     def _failed(self, job: _Job, error: CallFailed, in_flight: int) -> None:
         loop = self._dispatcher.loop
@@ -275,13 +290,17 @@ class Engine:
     def _halt(self, reason: str) -> None:
         self.stop(f"{reason} {RESUME}" if self.answers else reason)
 
-    def _read(self, reply: Reply) -> Reading:
-        return None if reply.cause else self.backend.read(reply.text)
+    def _said(self, reply: Reply) -> Said:
+        return Said(None) if reply.cause else self.backend.said(reply.text)
 
-    def _reused(self, entry: Entry) -> Answer:
-        reading = self._read(entry.reply) if entry.verdict is None else entry.verdict
-        return Answer(entry, reading, reused=True)
+    def _said_before(self, entry: Entry) -> Said:
+        return self._said(entry.reply) if entry.verdict is None else Said(entry.verdict)
 
-    def _deliver(self, future: Future[Answer], answer: Answer) -> None:
+    def _deliver(self, future: Future[Answer], entry: Entry, said: Said, reused: bool) -> None:
+        answer = Answer(entry, said.reading, reused, tuple(said.names))
         self.answers.append(answer)
-        future.set_result(answer)
+        if said.reading is None and said.has_several_names:
+            self.stop(which_name(entry.reply, said))
+            future.set_exception(Unanswered(self.stopped))
+        else:
+            future.set_result(answer)

@@ -13,9 +13,11 @@ from pytest_judgesheet.records.atomic import write_atomically
 from pytest_judgesheet.text import digest
 
 DRAWS = "draws"
+CASES = "cases.jsonl"
 _SETTLED = ".settled"
 # The datasheets move first, so that no crash leaves a stale verdict in place.
-_RUN_FILES = ("datasheet.json", "datasheet.html", "datasheet.md", journal.NAME, DRAWS, _SETTLED)
+_DATASHEETS = ("datasheet.json", "datasheet.html", "datasheet.md")
+_RUN_FILES = (*_DATASHEETS, CASES, journal.NAME, DRAWS, _SETTLED)
 _COMPARISON = ("comparison.html", "comparison.md")
 _MOST_JOURNALS = 20
 

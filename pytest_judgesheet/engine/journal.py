@@ -66,6 +66,13 @@ class Journal:
     def undecided(self) -> bool:
         return bool(self._offered)
 
+    def unread(self) -> list[Reply] | None:
+        """The earlier replies, if not one of them was read, and so none has counted yet."""
+        records = self._offered.values()
+        if any(record["verdict"] is not None for record in records):
+            return None
+        return [_entry(record, 0).reply for record in records]
+
     def settle(self, trusted: bool) -> None:
         """Take over every earlier answer, or none."""
         records, self._offered = self._offered, {}

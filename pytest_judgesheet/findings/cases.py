@@ -1,6 +1,6 @@
 """The cases that a datasheet shows: draws that went against the judge."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from pytest_judgesheet.findings.gates import culprits
@@ -41,18 +41,31 @@ def cases(
         faults, unread = culprits(limit, declared, drawn)
         for outcome in (faults[:1] + unread[:1] + faults[1:2])[: PER_GATE - bool(small)]:
             yield _case(suite, declared, outcome)
+    for declared, outcomes in own_faults(suite, drawn):
+        yield from (_case(suite, declared, outcome) for outcome in outcomes[:OF_OWN_DATA])
+
+
+def own_faults(suite: Suite, drawn: Drawn) -> Iterator[tuple[Property, list[Outcome]]]:
+    """Each property on the user's own data, with every draw that went against the judge."""
     for declared in suite.properties.values():
         if declared.shows:
             against = Limit(declared.name, "<=" if declared.better == "lower" else ">=", 0)
             faults, unread = culprits(against, declared, drawn)
-            yield from (_case(suite, declared, each) for each in (faults + unread)[:OF_OWN_DATA])
+            yield declared, list({id(each): each for each in faults + unread}.values())
 
 
-def _case(suite: Suite, declared: Property, outcome: Outcome) -> Case:
+def whole_own_cases(suite: Suite, drawn: Drawn) -> Iterator[Case]:
+    for declared, outcomes in own_faults(suite, drawn):
+        yield from (_case(suite, declared, outcome, cut=str) for outcome in outcomes)
+
+
+def _case(
+    suite: Suite, declared: Property, outcome: Outcome, cut: Callable[[str], str] = excerpt
+) -> Case:
     """Answer a is the one that was shown first."""
     stimulus, swapped = outcome.stimulus, outcome.calls[0].swapped
     shown = stimulus.shown
-    first, *second = map(excerpt, shown.answers[:: -1 if swapped else 1])
+    first, *second = map(cut, shown.answers[:: -1 if swapped else 1])
     expected = stimulus.label
     if not expected and declared.name in suite.declared and not stimulus.before:
         expected = _EXPECTED.get((declared.counts, declared.better))
@@ -62,21 +75,21 @@ def _case(suite: Suite, declared: Property, outcome: Outcome) -> Case:
     before = None
     if stimulus.before and outcome.earlier:
         original = replace(stimulus, shown=stimulus.before, before=None)
-        before = _case(suite, declared, Outcome(original, (outcome.earlier,)))
+        before = _case(suite, declared, Outcome(original, (outcome.earlier,)), cut)
     fields = suite.judge.backend.pick(shown.fields, stimulus.name)
     return Case(
         metric=declared.name,
         task=stimulus.task,
         note=stimulus.note,
-        question=excerpt(shown.question),
+        question=cut(shown.question),
         answer_a=first,
         answer_b="".join(second),
         alone=not second,
         expected=expected,
-        fields={name: excerpt(text) for name, text in fields.items()},
+        fields={name: cut(text) for name, text in fields.items()},
         verdicts=list(outcome.verdicts),
         scores=list(outcome.calls[0].scores),
-        replies=[excerpt(call.reply) for call in outcome.calls],
+        replies=[cut(call.reply) for call in outcome.calls],
         lines=[line for call in outcome.calls for line in call.lines],
         before=before,
     )

@@ -18,7 +18,14 @@ def warnings(
         declared = suite.properties[name]
         if _alarming(declared, metric) and not suite.limits_on(name):
             yield f"{name} is {figure(metric.value)}, and not gated. {declared.fault}"
+    yield from filter(None, [suite.blind_spot])
     yield from suite.warnings(drawn)
+    before = suite.baseline.provenance.reported_models if suite.baseline else []
+    if before and origin.reported_models and before != origin.reported_models:
+        yield (
+            f"The server now reports the model {', '.join(origin.reported_models)}, and reported "
+            f"{', '.join(before)} for the baseline."
+        )
     if (models := len(origin.reported_models)) > 1:
         yield f"The answers came from {models} models, going by what the provider reported."
 

@@ -32,6 +32,9 @@ def changes(baseline: Datasheet, judge: JudgeInfo, now: Provenance) -> list[str]
         "the strict instruction": (was.strict, judge.strict),
         "the margin": (was.margin, judge.margin),
     }
+    if old.fields_digest:  # Older datasheets have neither.
+        compared["the tasks' contexts or other fields"] = (old.fields_digest, now.fields_digest)
+        compared["your own pairs or examples"] = (old.rows_digest, now.rows_digest)
     if now.prompt is None:
         compared["the judge's code or weights"] = (old.judge_digest, now.judge_digest)
     return [

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
+from pytest_judgesheet.engine.trial import SAY_WHERE
 from pytest_judgesheet.findings.shrink import Shrunk
 from pytest_judgesheet.judges.backend import Cause
 from pytest_judgesheet.measure.datasheet import Baseline, Metric
@@ -16,7 +17,7 @@ _FOR_INVALID = {
     Cause.CUT_OFF: "Ask for a shorter reply, or allow more: --judge-param=max_tokens=4000.",
     Cause.CONTEXT_OVERFLOW: "Give the model a longer context, or shorten the prompt.",
     Cause.EXCEPTION: "Fix what the function raises.",
-    Cause.OFF_SCALE: "State the scale in the prompt, or correct --judge-scale.",
+    Cause.OFF_SCALE: "Make it keep to its scale, or correct --judge-scale.",
 }
 _WHY_INVALID = {
     Cause.CUT_OFF: "The judge's replies are cut off by the token limit.",
@@ -91,7 +92,7 @@ def unreadable(unread: Sequence[Outcome]) -> str:
 
 
 def for_unreadable(unread: Sequence[Outcome]) -> str:
-    usual = "Ask for the verdict more plainly, or name its form with --judge-format."
+    usual = f"Ask for the verdict more plainly, or {SAY_WHERE}"
     return _FOR_INVALID.get(_causes(unread)[0][0], usual)
 
 

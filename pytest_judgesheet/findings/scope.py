@@ -1,6 +1,6 @@
 """The range of a certificate: what it covers, what is excluded from it, and what was not tested."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from pytest_judgesheet.findings import exclusions
 from pytest_judgesheet.judges.request import JudgeKind
@@ -25,11 +25,12 @@ def range_of(suite: Suite, drawn: Drawn, metrics: Mapping[str, Metric], rejected
     long = metrics.get(length.LONGEST_HELD)
     sizes = sorted(words for _, words in answers)
     lowered = [
-        *(f"not tested on {what}" for what in _ungated(suite, by_default=True)),
+        *_ungated(suite, metrics, by_default=True),
         *(f"not tested on {name}, which was skipped" for name in suite.judge.settings.skip),
         *(f"held only to the looser gate {limit}" for limit in _loosened(suite)),
     ]
-    usual = [f"not tested on {what}" for what in _never_tested(suite, drawn)]
+    usual = [*_ungated(suite, metrics, by_default=False)]
+    usual += [f"not tested on {what}" for what in _never_tested(suite, drawn)]
     usual += (
         [f"too few draws to cover these languages: {', '.join(sorted(unmet))}"] if unmet else []
     )
@@ -62,18 +63,18 @@ def _answers(suite: Suite) -> list[tuple[str, int]]:
     return [(language_of(answer), count_words(answer)) for answer in own]
 
 
-def _ungated(suite: Suite, by_default: bool) -> Iterator[str]:
+def _ungated(suite: Suite, metrics: Container[str], by_default: bool) -> Iterator[str]:
     """What the properties without a gate would have covered: those that have one by default, or
     those that are only reported."""
     gated = {limit.metric for limit in (*suite.gates, *suite.limits)}
     for name, declared in suite.declared.items():
         due = declared.gate if by_default else declared.alarm
         if declared.covers and due and name not in gated:
-            yield declared.covers
+            measured = f"{declared.covers}: measured, but not part of the certificate"
+            yield measured if name in metrics else f"not tested on {declared.covers}"
 
 
 def _never_tested(suite: Suite, drawn: Drawn) -> Iterator[str]:
-    yield from _ungated(suite, by_default=False)
     yield from suite.untested()
     tasks = suite.material.tasks
     checkable = sum(any(point.wrong for point in task.points) for task in tasks)

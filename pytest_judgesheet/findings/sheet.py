@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pytest_judgesheet.config import Profile
 from pytest_judgesheet.findings import cautions, gates
-from pytest_judgesheet.findings.cases import cases
+from pytest_judgesheet.findings.cases import cases, own_faults
 from pytest_judgesheet.findings.causes import find_causes
 from pytest_judgesheet.findings.drift import against_baseline
 from pytest_judgesheet.findings.provenance import judge_info
@@ -53,6 +53,7 @@ def datasheet(
     shrunk: Mapping[Limit, Shrunk | None],
     usage: Usage,
     origin: Provenance,
+    reading: str,
     stopped: str | None,
 ) -> Datasheet:
     """`decided` has the gates whose items were to run; `stopped` says why the run is not whole."""
@@ -76,12 +77,14 @@ def datasheet(
         gates=every_gate,
         usage=usage,
         provenance=origin,
+        reading=reading,
         stopped=stopped,
         warnings=list(cautions.warnings(suite, drawn, metrics, origin)),
         notes=list(cautions.notes(suite, drawn, usage)),
         causes=find_causes(styled.outcomes, suite.rule.confidence, slots) if styled else [],
         remedies=list(suite.remedies(metrics, drawn)),
         examples=list(cases(suite, drawn, decided, shrunk)),
+        own_cases=sum(len(outcomes) for _, outcomes in own_faults(suite, drawn)),
         per_task=_per_task(suite, drawn),
         invalid_calls=_invalid_calls(drawn),
         baseline=against_baseline(suite, drawn, judge, origin),

@@ -27,15 +27,18 @@ def way_out(suite: Suite, drawn: Drawn, limit: Limit, metric: Metric) -> tuple[s
     if bound is None:
         return f"No draw counted toward it. Remove it with --judge-gate={limit.metric}=off.", ""
     reach = math.ceil(bound * 100) if limit.op == "<=" else math.floor(bound * 100)
-    lead = (
-        "These calls cannot tell on which side of the limit the judge is. You can loosen the "
-        f"gate (they support {Limit(limit.metric, limit.op, reach / 100)}), or compare the "
-        "estimate, with no guarantee, with --judge-rule=point."
-    )
+    unsure = "These calls cannot tell on which side of the limit the judge is."
+    if metric.value is not None and not limit.allows(metric.value):
+        unsure += " Its estimate is beyond the limit, so read the cases, and repair it first."
+    else:
+        unsure += (
+            f" You can loosen the gate (they support {Limit(limit.metric, limit.op, reach / 100)}),"
+            " or compare the estimate, with no guarantee, with --judge-rule=point."
+        )
     if more is None:
-        return f"{lead} The rate is so near the limit that no affordable run would decide it.", ""
+        return f"{unsure} The rate is so near the limit that no affordable run would decide it.", ""
     calls = _requests(suite, evidence, limit, more)
-    lead += f" At this rate about {calls} more calls would decide it"
+    lead = f"{unsure} At this rate about {calls} more calls would decide it"
     if evidence.n == evidence.arm.length:
         what = "examples" if evidence.arm.asks == 1 or suite.material.examples else "pairs"
         needed = f"it needs about {metric.n + more} distinct {what}, and has {metric.n}"

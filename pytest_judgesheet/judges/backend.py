@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Any
 
+from pytest_judgesheet.judges.fields import Inputs
 from pytest_judgesheet.judges.prompts.prompt import Prompt
+from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request
 from pytest_judgesheet.stimuli.fields import NO_FIELDS, Fields
 
@@ -111,6 +113,11 @@ class Backend(ABC):
     def scores(self) -> bool:
         return self.kind is JudgeKind.SCORER
 
+    @property
+    def inputs(self) -> Inputs | None:
+        """The texts that it takes by name, where it takes any."""
+        return self.prompt.inputs if self.prompt else None
+
     def pick(self, fields: Fields, source: str) -> Fields:
         """Those of a row's fields that reach the judge. Raises BadSetting if it needs another."""
         return self.prompt.pick(fields, source) if self.prompt else NO_FIELDS
@@ -118,8 +125,8 @@ class Backend(ABC):
     @property
     def expects(self) -> str:
         """What a readable reply is like, for a message."""
-        if self.prompt and self.prompt.labels:
-            return str(self.prompt.labels)
+        if self.prompt and self.prompt.reader.labels:
+            return str(self.prompt.reader.labels)
         if self.prompt:
             return f"the format {self.prompt.format}"
         if self.kind is JudgeKind.GRADER:
@@ -134,13 +141,16 @@ class Backend(ABC):
         """Make exactly one attempt, costing at most `allowance` dollars, or raise CallFailed."""
 
     def read(self, text: str) -> Reading:
-        """What a reply's text says. Without a prompt, it is a bare score."""
+        return self.said(text).reading
+
+    def said(self, text: str) -> Said:
+        """What a reply's text says, and under which names. Without a prompt, it is a bare score."""
         if self.prompt:
-            return self.prompt.read(text)
+            return self.prompt.reader.read(text)
         try:
-            return score if math.isfinite(score := float(text)) else None
+            return Said(score if math.isfinite(score := float(text)) else None)
         except ValueError:
-            return None
+            return Said(None)
 
     def worst_cost(self, request: Request) -> float:
         """The most that one attempt can cost, in dollars."""

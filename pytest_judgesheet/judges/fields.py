@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from pytest_judgesheet.config import line
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.request import Request
 from pytest_judgesheet.records.layout import squash
@@ -15,12 +16,12 @@ _NAME = r"[ \t]{0,8}([^\W\d][\w.\[\]-]{0,60}(?: \w{1,20})?)[ \t]{0,8}"
 PLACEHOLDER = re.compile(rf"\{{\{{\{{{_NAME}\}}\}}\}}|\$?\{{\{{{_NAME}\}}\}}|\$?\{{{_NAME}\}}")
 ROLES = {"question": "question", "answer": "answer", "answera": "answer_a", "answerb": "answer_b"}
 """The texts of a request itself, by key."""
-HINTS = {
-    "context": r"context|^documents?$",
-    "reference": r"reference|^ref(?:answer|output|response|\d|$)|expected|groundtruth|^gold|^ideal"
-    r"|^target|correctanswer|^criterion$",
+_HINTS = {
+    "context": r"(?:retriev(?:al|ed))?(?:context|document)s?(?:str)?",
+    "reference": r"(?:ref(?:erence)?|expected|gold|ideal|correct)(?:answer|output|response)s?1?"
+    r"|groundtruth|ideal",
 }
-"""The fields of the built-in tasks, with the keys that hint at each."""
+"""The fields of the built-in tasks, with the keys that plainly mean each."""
 
 
 @lru_cache(maxsize=4096)
@@ -37,7 +38,7 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 def line_to_add(name: str, text: str) -> str:
     """A definition, for the command line and for a judge file."""
     name = one_line(name.strip("${} \t"))
-    return f"""--judge-field='{name}={text}' (in a judge file, field: {{"{name}": "{text}"}})"""
+    return line("field", text, name)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ class Inputs:
     def _sources(self) -> dict[str, bool]:
         """The names, with each defined one replaced by the placeholders of its definition."""
         sources = {x: need for x, need in self.names.items() if key_of(x) not in self.definitions}
-        for text in self.definitions.values():
-            sources |= {match[0]: True for match in PLACEHOLDER.finditer(text)}
+        for key, text in self.definitions.items():
+            # A name that is defined as itself stays text where no row has it.
+            is_itself = PLACEHOLDER.fullmatch(text) and key_of(text) == key
+            sources |= {match[0]: not is_itself for match in PLACEHOLDER.finditer(text)}
         return sources
 
     @cached_property
@@ -65,7 +68,8 @@ class Inputs:
         return {ROLES[key] for key in map(key_of, self._sources) if key in ROLES}
 
     @cached_property
-    def _keys(self) -> set[str]:
+    def field_keys(self) -> set[str]:
+        """Those of the fields that are taken by name."""
         return set(map(key_of, self._sources)) - ROLES.keys()
 
     def pick(self, fields: Fields, source: str) -> Fields:
@@ -74,7 +78,7 @@ class Inputs:
         for name, needed in self._sources.items():
             if needed and key_of(name) not in at_hand:
                 raise self._missing(name, fields, source)
-        taken = self._keys | (at_hand - self.definitions.keys() if self.takes_all else set())
+        taken = self.field_keys | (at_hand - self.definitions.keys() if self.takes_all else set())
         return Fields({name: text for name, text in fields.items() if key_of(name) in taken})
 
     def values(self, request: Request) -> dict[str, str]:
@@ -94,6 +98,11 @@ class Inputs:
                 f"{lacks} Add that column, or correct the --judge-field that names it. A "
                 "definition can name a column, {question}, {answer}, {answer_a} and {answer_b}."
             )
-        hinted = [x for x, sign in HINTS.items() if x in fields and re.search(sign, key_of(name))]
-        line = line_to_add(name, f"{{{hinted[0]}}}" if hinted else "TEXT")
-        return BadSetting(f"{lacks} Add that column, or define it: {line}")
+        hinted = [
+            x for x, sign in _HINTS.items() if x in fields and re.fullmatch(sign, key_of(name))
+        ]
+        definition = line_to_add(name, f"{{{hinted[0]}}}" if hinted else "TEXT")
+        return BadSetting(
+            f"{lacks} Add that column, or define it: {definition}. Braces that are meant as text "
+            "are defined as themselves, NAME={NAME}."
+        )

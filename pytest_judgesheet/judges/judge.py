@@ -1,13 +1,17 @@
 """A judge, as it is deployed."""
 
 import shlex
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_judgesheet.config import MEASURES, Settings
+from pytest_judgesheet.config import MEASURES, Settings, line
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.backend import Backend
+from pytest_judgesheet.judges.fields import key_of
 from pytest_judgesheet.judges.request import JudgeKind
+from pytest_judgesheet.stimuli.files.columns import is_bookkeeping
+from pytest_judgesheet.stimuli.pair import Shown
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,7 @@ class Judge:
             raise BadSetting(
                 f"{self.name} is a grader, and must say what it measures, since that decides which "
                 f"answers it has to fail. Choose from {', '.join(MEASURES)}, and add "
-                "--judge-measures=faithfulness, the line `measures: faithfulness` in a judge file, "
-                'or @grader(measures="faithfulness").'
+                f'{line("measures", "NAME")} or @grader(measures="NAME").'
             )
         if self.settings.max_cost and self.backend.price is None:
             raise BadSetting(
@@ -78,6 +81,19 @@ class Judge:
         """What it takes to compare two answers."""
         apart = self.kind is not JudgeKind.PAIRWISE
         return (2 if self.settings.both_orders else 1) * (2 if apart else 1)
+
+    def seen(self, shown: Shown, source: str) -> Hashable:
+        """What tells one showing from another to this judge. Raises if it lacks a field."""
+        inputs, fields = self.backend.inputs, self.backend.pick(shown.fields, source)
+        named = inputs.field_keys if inputs else ()
+        # A function with **fields gets ids too, and can make nothing of them.
+        texts = {x for x in fields.items() if key_of(x[0]) in named or not is_bookkeeping(x[0])}
+        question = shown.question if self.sees_question else ""
+        return question, tuple(sorted(shown.answers)), frozenset(x for x in texts if x[1])
+
+    @property
+    def sees_question(self) -> bool:
+        return not self.backend.prompt or "question" in self.backend.prompt.inputs.roles
 
     def command(self, *options: str, own_tests: bool = False) -> str:
         """The command that goes on from this run with these options, paying for no answer twice."""

@@ -16,6 +16,7 @@ from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.records.lists import list_text
 from pytest_judgesheet.secrets import remember
 from pytest_judgesheet.text import did_you_mean, printable
+lazy from pytest_judgesheet.records.yaml_values import HASHED_WORD, KEEP_THE_HASH
 
 _WHOLE_RUN = ("plan", "out")
 _KEYS = ["model", *(name.replace("_", "-") for name in OPTIONS if name not in _WHOLE_RUN)]
@@ -88,6 +89,9 @@ def _option_name(key: str, given: dict[str, Any]) -> str:
 def _value(node: Any, seen: set[int]) -> Any:
     if node.id == "scalar":
         # JSON writes an emoji as two escapes, which YAML leaves apart.
+        end = node.end_mark
+        if node.value and not node.style and HASHED_WORD.match(end.buffer, end.pointer):
+            raise BadSetting(f"YAML would drop the text after # as a comment. {KEEP_THE_HASH}")
         text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return text if node.style else _Unquoted(text)
     if id(node) in seen:
@@ -95,10 +99,21 @@ def _value(node: Any, seen: set[int]) -> Any:
     seen.add(id(node))
     if node.id == "sequence":
         return [_value(item, seen) for item in node.value]
+    if not all(":" in _between(*entry) for entry in node.value):
+        raise BadSetting(
+            "Something inside { } is no NAME: VALUE, and would be lost. Put a space after the "
+            "colon, and quotes around text that holds a comma."
+        )
     mapping = {key.value: _value(item, seen) for key, item in node.value if key.id == "scalar"}
     if len(mapping) < len(node.value):
         raise BadSetting(f"A name is there twice, or is not text. Give each one meaning. {_QUOTE}.")
     return mapping
+
+
+def _between(key: Any, value: Any) -> str:
+    """The text from a key to its value. An alias's value stands earlier, where it was anchored."""
+    start, end = key.end_mark.pointer, value.start_mark.pointer
+    return str(key.end_mark.buffer[start:end]) if start <= end else ":"
 
 
 def _argument(name: str, value: Any, folder: Path) -> Any:
@@ -107,11 +122,11 @@ def _argument(name: str, value: Any, folder: Path) -> Any:
         return _text(value)
     option = OPTIONS[name]
     argument: Any
-    if isinstance(value, dict) and name in ("param", "field", "labels"):
+    if isinstance(value, dict) and name in ("param", "field", "column", "labels", "gold_labels"):
         value = [_assignment(name, *each) for each in value.items()]
-    if isinstance(value, list) and name in ("labels", "scale"):
+    if isinstance(value, list) and name in ("labels", "gold_labels", "scale"):
         parts = [_text(item).replace(",", "\\,") for item in value]
-        value = ("," if name == "labels" else "..").join(parts)
+        value = (".." if name == "scale" else ",").join(parts)
     if option.repeatable:
         argument = [_text(item) for item in (value if isinstance(value, list) else [value])]
     elif option.is_path:

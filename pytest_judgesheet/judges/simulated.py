@@ -7,6 +7,7 @@ from typing import cast
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend, Reply
+from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request, Verdict
 from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.tasks import Task
@@ -169,8 +170,8 @@ class _Simulated(Backend):
             return Reply(str(_SCORERS[self._name](first)), model=self.model)
         return Reply("pass" if _GRADERS[self._name](first) else "fail", model=self.model)
 
-    def read(self, text: str) -> Reading:
-        return float(text) if self.scores else cast("Reading", text)
+    def said(self, text: str) -> Said:
+        return Said(float(text) if self.scores else cast("Reading", text))
 
     def _seen(self, question: str, answer: str) -> _Seen:
         task = self._task_of(question)

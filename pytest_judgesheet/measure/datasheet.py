@@ -247,6 +247,10 @@ class Provenance(Part):
     tasks_digest: str | None = None
     stimulus_digest: str | None = None
     """Covers the tasks, any own pairs, the seed and the way that answers are drawn and rendered."""
+    fields_digest: str | None = None
+    """Covers the tasks' fields that the judge was shown, such as their contexts."""
+    rows_digest: str | None = None
+    """Covers the user's own pairs and examples, with their fields and labels."""
     versions: dict[str, str] = {}
 
 
@@ -262,6 +266,8 @@ class Datasheet(Part):
     gates: list[Gate]
     usage: Usage
     provenance: Provenance
+    reading: str = ""
+    """What was sent beyond the prompt, what was read as the verdict, and what each column was."""
     stopped: str | None = None
     """Why the run ended early, if it did."""
     warnings: list[str] = []
@@ -271,6 +277,8 @@ class Datasheet(Part):
     causes: list[StyleCause] = []
     remedies: list[Remedy] = []
     examples: list[Case] = []
+    own_cases: int = 0
+    """How many cases of the user's own went wrong. `examples` has some, and cases.jsonl all."""
     per_task: dict[str, dict[str, Rate]] = {}
     """Task id, then metric."""
     invalid_calls: list[InvalidCalls] = []

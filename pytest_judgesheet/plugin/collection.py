@@ -5,6 +5,8 @@ from collections.abc import Generator
 import pytest
 
 from pytest_judgesheet.plugin.items import SUITE, Items, JudgeItem, names_items
+from pytest_judgesheet.plugin.options import typed_arguments
+from pytest_judgesheet.plugin.selection import left_out_on_purpose
 from pytest_judgesheet.plugin.tester import judge_of
 from pytest_judgesheet.text import did_you_mean
 lazy from pytest_judgesheet.running.session import Session
@@ -33,6 +35,9 @@ class Collection:
         self._judges = judges
         self._wanted = set(wanted_items(config, [spec.name for spec in judges.items()]))
         self._tests: dict[str, str] = {}
+        self._unasked: frozenset[str] = frozenset()
+        ids = {argument for argument in config.args if argument.startswith(f"{SUITE}::")}
+        self._ids_are_typed = not ids.isdisjoint(typed_arguments(config))
         self._called = _registrars(config)
 
     @pytest.hookimpl(wrapper=True)
@@ -60,8 +65,14 @@ class Collection:
         )
         first = self._judges.names()[0]
         theirs = [(item, spec) for item in items if (spec := judge_of(item, first))]
-        items[:0] = (item for item in session.genitems(suite) if item.name in self._wanted)
+        ours = list(session.genitems(suite))
+        items[:0] = (item for item in ours if item.name in self._wanted)
         yield
+        gone = list({*ours, *(item for item, _ in theirs)} - set(items))
+        unasked = left_out_on_purpose(session, gone) if gone else set()
+        if self._ids_are_typed:
+            unasked |= {item for item in ours if item.name not in self._wanted}
+        self._unasked = frozenset(x.name if x in ours else x.nodeid for x in unasked)
         # Only now, since xdist's groups change ids.
         self._tests = {item.nodeid: spec for item, spec in theirs}
 
@@ -69,4 +80,4 @@ class Collection:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         names = frozenset(item.name for item in session.items if isinstance(item, JudgeItem))
         late = sorted(_registrars(session.config) - self._called)
-        self._judges.select(names, self._tests, late)
+        self._judges.select(names, self._tests, late, self._unasked)

@@ -1,6 +1,8 @@
 """Owns the session's judges: starts them, writes their files, and decides the exit code."""
 
-from collections.abc import Collection, Generator, Iterator
+import signal
+import threading
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,6 +39,7 @@ class Controller:
         with _as_usage_error():
             self.session = Session(given, lambda registry: hook(registry=registry), on_demand)
         config.add_cleanup(self.session.close)
+        _interrupt_on_sigterm(config)
         if option.judge_plan and hasattr(option, "dist"):
             option.dist = "no"
         self._summary = Summary()
@@ -105,27 +108,34 @@ class Controller:
         runs = self.session.runs
         folders = {x: run.judge.settings.out / run.folder.path.name for x, run in runs.items()}
         written = self._summary.write(sheets, folders)
-        if session.exitstatus == pytest.ExitCode.OK and not (
-            written and self._green(sheets.values())
-        ):
+        if session.exitstatus == pytest.ExitCode.OK and not (written and self._green(sheets)):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
             self._summary.say_not_green()
+        elif session.exitstatus == pytest.ExitCode.OK:
+            for name in (name for name, x in sheets.items() if x.verdict != "certified"):
+                self._summary.say_not_certified(name, runs[name].judge.command())
         yield
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         self._summary.show(terminalreporter)
 
-    def _green(self, sheets: Collection[Datasheet]) -> bool:
+    def _green(self, sheets: Mapping[str, Datasheet]) -> bool:
         """Exit code 0 means certified, unless this command line asked for less."""
         if not sheets:
             return options.idles(self._config)
-        if all(sheet.verdict == "certified" for sheet in sheets):
+        if all(sheet.verdict == "certified" for sheet in sheets.values()):
             return True
-        results = {
-            x.result for sheet in sheets for gate in sheet.gates for x in (gate, *gate.parts)
-        }
-        troubled = results & {"fail", "inconclusive"} or self.session.has_problem()
-        return options.narrows(self._config) and self._judge_item_passed and not troubled
+        session = self.session
+        excused = [
+            part.result == "not_measured" and part.metric in session.metrics_unasked(name)
+            for name, sheet in sheets.items()
+            for gate in sheet.gates
+            for part in gate.parts or [gate]
+            if part.result != "pass"
+        ]
+        excused += [test in session.unasked for test in session.tests.keys() - self._passed]
+        is_sound = self._judge_item_passed and not session.has_problem()
+        return is_sound and bool(session.unasked) and all(excused)
 
     def _stopped_by_pytest(self, session: pytest.Session) -> bool:
         """pytest also calls it an interruption when -x stops xdist, or collection fails."""
@@ -147,12 +157,26 @@ class Controller:
         for run in self.session.runs.values():
             least = plan.least_calls(run.suite, run.selected)
             settings = run.judge.settings
+            if reporter and run.suite.blind_spot:
+                reporter.write_line(printable(run.suite.blind_spot), yellow=True)
             if reporter and least > settings.max_calls and not settings.reuse:
                 reporter.write_line(
                     f"The whole datasheet takes {least} calls or more, so --judge-max-calls="
                     f"{settings.max_calls} will leave it incomplete.",
                     yellow=True,
                 )
+
+
+def _interrupt_on_sigterm(config: pytest.Config) -> None:
+    """A CI runner ends a job with SIGTERM, which would leave no datasheet."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        config.add_cleanup(_end_on_sigterm)
+
+
+def _end_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager

@@ -9,9 +9,6 @@ import pytest
 
 from pytest_judgesheet.config import OPTIONS, flag, help_of
 
-_NARROWS = re.compile(
-    r"-[vqsxl]*[km]|--(deselect|lf|last-failed|sw|stepwise)\b|judgesheet::", re.ASCII
-)
 _IDLES = re.compile(
     r"--(judge-plan|co|collect-?only|setup-?(only|plan)|fixtures(-per-test)?|funcargs)$"
 )
@@ -70,14 +67,9 @@ def check_intent(config: pytest.Config) -> None:
             )
 
 
-def narrows(config: pytest.Config) -> bool:
-    """Whether this command line, not the configuration, selects among the tests."""
-    return any(map(_NARROWS.match, _arguments(config)))
-
-
 def idles(config: pytest.Config) -> bool:
     """Whether this command line asks for no test to be run."""
-    return any(map(_IDLES.match, _arguments(config)))
+    return any(map(_IDLES.match, typed_arguments(config)))
 
 
 def given_options(config: pytest.Config) -> dict[str, Any]:
@@ -99,7 +91,7 @@ def ini_options(config: pytest.Config) -> dict[str, Any]:
     }
 
 
-def _arguments(config: pytest.Config) -> list[str]:
+def typed_arguments(config: pytest.Config) -> list[str]:
     """What was typed, with the lines of an @file as pytest reads them."""
     arguments: list[str] = []
     for argument in map(str, config.invocation_params.args):
@@ -113,7 +105,7 @@ def _typed(config: pytest.Config) -> dict[str, list[str]]:
     """Our options on the command line itself, each with its values."""
     names = {flag(name): name for name in OPTIONS}
     typed = defaultdict(list)
-    arguments = _arguments(config)
+    arguments = typed_arguments(config)
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         word, equals, value = argument.partition("=")
         if word in names:

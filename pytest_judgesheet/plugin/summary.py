@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
+from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.text import printable
 lazy from pytest_judgesheet.report import files, terminal
 
@@ -26,14 +27,18 @@ class Summary:
         if not sheets:
             return True
         every = list(sheets.values())
-        out = next(iter(folders.values())).parent if len(every) > 1 else None
+        out = next(iter(folders.values())).parent
+        compared = files.compared_in(out, list(folders.values()))
         for name, sheet in sheets.items():
             with self._section("judge datasheet", terminal.terminal_datasheet(sheet)) as lines:
-                files.write_reports(sheet, folders[name], out)
+                files.write_reports(
+                    sheet, folders[name], out if folders[name] in compared else None
+                )
                 lines.append((printable(f"See {folders[name] / 'datasheet.html'}"), None))
-        if out:
-            with self._section("judges compared", terminal.terminal_comparison(every)) as lines:
-                files.write_comparison(every, out, [folders[x] / "datasheet.json" for x in sheets])
+        shown = terminal.terminal_comparison(every) if len(every) > 1 else []
+        with self._section("judges compared", shown) as lines:
+            ours = {folders[name]: sheet for name, sheet in sheets.items()}
+            if files.compare_folders(out, compared, ours):
                 lines.append((printable(f"See {out / 'comparison.html'}"), None))
         with self._section("job summary", []):
             files.append_step_summary(every)
@@ -43,6 +48,15 @@ class Summary:
         """For a session in which no test failed."""
         line = "The exit code is 1, since not every judge was certified and its datasheet written."
         self._sections.append(("judge not certified", [(line, "red")]))
+
+    def say_not_certified(self, judge: str, command: str) -> None:
+        """For a green run in which the command line left gates out."""
+        line = (
+            f"{judge} is not certified, since this command left gates out. Tests that rest on its "
+            "verdicts show nothing until it is certified with:"
+        )
+        lines: list[Line] = [(printable(line), "yellow"), (printable(f"  {mask(command)}"), "bold")]
+        self._sections.append(("judge not certified", lines))
 
     def show(self, reporter: Any) -> None:
         for title, lines in self._sections:

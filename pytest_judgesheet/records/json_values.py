@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from pytest_judgesheet.records.layout import Layout
+from pytest_judgesheet.records.lists import Bare
 from pytest_judgesheet.records.record import LineError, Value, quoted, wrapped_list
 
 # Larger windows cost more in page faults than they save in parsing.
@@ -60,8 +61,8 @@ def _object(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
 # pandas writes a missing value as NaN.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_object,
-    parse_int=str,
-    parse_float=str,
+    parse_int=Bare,
+    parse_float=Bare,
     parse_constant=lambda name: None if name == "NaN" else name,
 )
 

@@ -37,6 +37,8 @@ class Record:
     columns: Mapping[str, Value]
     """Everything in the record, under the names as they were typed."""
     layout: Layout
+    spellings: Mapping[str, str]
+    """The name in the file of each of the fields."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -47,14 +49,15 @@ class Record:
         if not isinstance(value, dict):
             raise LineError(line, f"Found {describe(value)}, not a record. {layout.needs}")
         known = known_fields(line, tuple(value), layout)
-        return cls(line, {field: value[name] for field, name in known.items()}, value, layout)
+        fields = {field: value[name] for field, name in known.items()}
+        return cls(line, fields, value, layout, known)
 
     def error(self, message: str) -> LineError:
         return LineError(self.line, message)
 
     def missing(self, what: str) -> LineError:
         found = one_line(", ".join(self.names), 200) or "none"
-        return self.error(f"There is no {what} (fields found: {found}). {self.layout.needs}")
+        return self.error(f"There is no {what} (fields found: {found}). {self.layout.wanted}")
 
     def first(self, *fields: str) -> str | None:
         """The first of these fields that the record has."""
@@ -98,7 +101,7 @@ class Record:
             raise self.error(
                 f"The {what} has half of a surrogate pair, as a cut-off emoji leaves. Remove it."
             )
-        return value
+        return str(value)
 
 
 def known_fields(line: int, names: tuple[str, ...], layout: Layout) -> Mapping[str, str]:
@@ -113,17 +116,22 @@ def known_fields(line: int, names: tuple[str, ...], layout: Layout) -> Mapping[s
 def _resolve(names: tuple[str, ...], layout: Layout) -> Mapping[str, str]:
     if len(names) > MAX_FIELDS:
         raise JudgesheetError(f"There are more than {MAX_FIELDS:,} fields. Remove the unused ones.")
-    counts = Counter(map(layout.field, names))
+    fields = layout.fields_among(names)
+    counts = Counter(fields)
     known: dict[str, str] = {}
-    for name in names:
-        field = layout.field(name)
+    for name, field in zip(names, fields, strict=True):
         if field in known:
+            way = f", or choose with {layout.option}={field}=COLUMN" * bool(layout.option)
             raise JudgesheetError(
-                f"{quoted(known[field])} and {quoted(name)} both give the {field}. Rename one."
+                f"{quoted(known[field])} and {quoted(name)} both give the {field}. Rename one{way}."
             )
         if field and (counts[field] == 1 or field not in layout.spare):
             known[field] = name
-        if not field and (meant := layout.misspelt(name)) and meant not in counts:
+        if (
+            not field
+            and (meant := layout.misspelt(name))
+            and meant not in (*counts, *layout.chosen)
+        ):
             raise JudgesheetError(
                 f"{quoted(name)} is not a field. Did you mean {meant}? If not, give it a name "
                 "that is less like it."

@@ -9,8 +9,10 @@ from typing import NamedTuple, TextIO
 
 from pytest_judgesheet.records.layout import MAX_FIELDS, Layout
 from pytest_judgesheet.records.record import LineError, Row, Value, known_fields, quoted
+from pytest_judgesheet.text import one_line
 
 HEADER_WITHIN = 50
+_TITLE_LINES = 8
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])', re.IGNORECASE)
 
 
@@ -28,10 +30,12 @@ def table_values(file: TextIO, layout: Layout) -> Iterator[tuple[int, Value]]:
         return
     header = max(_candidates(top, layout), key=lambda candidate: candidate.known)
     if not header.known:
+        likely = max(_candidates(top[:_TITLE_LINES], layout), key=_short_cells)
         raise LineError(
-            1,
-            f"None of the first {HEADER_WITHIN} lines is a header with a known column, "
-            f"separated by commas, semicolons, tabs or bars. {layout.needs}",
+            likely.line,
+            f"No column has a known name (found: {one_line(', '.join(likely.cells), 200)}), and "
+            f"none of the first {HEADER_WITHIN} lines is a header that has one, separated by "
+            f"commas, semicolons, tabs or bars. {layout.wanted}",
         )
     _check_above(top, header)
     rows = _rows(chain(top[header.line - 1 :], lines), header)
@@ -77,6 +81,10 @@ def _candidates(top: list[str], layout: Layout) -> Iterator[_Header]:
                 cells = next(csv.reader([line[:100_000]], delimiter=separator), [])
             known = set(map(layout.field, cells[:MAX_FIELDS])) - {None}
             yield _Header(number, separator, cells, len(known))
+
+
+def _short_cells(header: _Header) -> int:
+    return sum(0 < len(cell.split()) <= 3 and not cell.isdigit() for cell in header.cells)
 
 
 def _check_above(top: list[str], header: _Header) -> None:

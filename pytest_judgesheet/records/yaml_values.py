@@ -11,12 +11,15 @@ from typing import Any, TextIO
 import yaml
 
 from pytest_judgesheet.records.layout import Layout
+from pytest_judgesheet.records.lists import Bare
 from pytest_judgesheet.records.record import LineError, Value, quoted, wrapped_list
 from pytest_judgesheet.text import one_line
 
 MAX_DEPTH = 50
 _NULLS = ("~", "null", "Null", "NULL")
-_HASHED_WORD = re.compile(r" #[^\s#]")
+_JSON_LITERAL = re.compile(r"true|false|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+HASHED_WORD = re.compile(r" #[^\s#]")
+KEEP_THE_HASH = "Put quotes around the text, or a space after the # of a comment."
 _QUOTE = 'Put quotes around text that holds ": " or " #", or starts with a sign such as * or [.'
 
 
@@ -52,7 +55,7 @@ class _List(list[Value]):
 class _Builder:
     def __init__(self, text: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
-        self._lines = text.splitlines() if _HASHED_WORD.search(text) else []
+        self._lines = text.splitlines() if HASHED_WORD.search(text) else []
         self._anchors: dict[str, tuple[Value, int]] = {}
         # In characters with aliases written out, each value counting ten more.
         self._room = 30_000_000 + 10 * len(text)
@@ -88,12 +91,13 @@ class _Builder:
         unquoted, end = event.implicit[0] and event.value, event.end_mark
         source = self._lines[end.line] if end.line < len(self._lines) else ""
         # YAML reads `Why use #include?` as "Why use" and a comment.
-        if unquoted and _HASHED_WORD.match(source, end.column):
+        if unquoted and HASHED_WORD.match(source, end.column):
             raise LineError(
                 end.line + 1,
-                f"YAML would drop {quoted(source[end.column + 1 :])} as a comment. Put quotes "
-                "around the text, or a space after the # of a comment.",
+                f"YAML would drop {quoted(source[end.column + 1 :])} as a comment. {KEEP_THE_HASH}",
             )
+        if unquoted and _JSON_LITERAL.fullmatch(unquoted):
+            return Bare(unquoted)
         return None if unquoted in _NULLS else str(event.value)
 
     def _alias(self, name: str, line: int) -> Value:

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from pytest_judgesheet.measure.datasheet import Case, Datasheet
+from pytest_judgesheet.report.formats import count
 from pytest_judgesheet.report.readings import matches, problems, titled
 from pytest_judgesheet.suites import layout
 from pytest_judgesheet.text import one_line
@@ -28,6 +29,17 @@ def sections(sheet: Datasheet) -> tuple[list[Case], list[Case]]:
     return [x for x in examples if x.metric in own], [x for x in examples if x.metric not in own]
 
 
+def own_summary(sheet: Datasheet) -> str:
+    """How many of the user's own cases are shown, and where the rest are."""
+    shown = len(sections(sheet)[0])
+    if not sheet.own_cases:
+        return f"The page shows {count(shown, 'case')} from your data." * bool(shown)
+    return (
+        f"The page shows {shown:,} of {count(sheet.own_cases, 'case')} from your data that went "
+        "wrong. cases.jsonl has all, whole."
+    )
+
+
 def source(case: Case) -> str:
     journal = case.lines and f"calls.jsonl:{','.join(map(str, case.lines))}"
     return ", ".join(str(x) for x in (case.task and f"task {case.task}", case.note, journal) if x)
@@ -45,6 +57,11 @@ def outcome(case: Case) -> str:
 
 def given(case: Case) -> list[Text]:
     return [("Question", _visible(case.question)), *case.fields.items()]
+
+
+def fields(case: Case, room: int) -> list[Text]:
+    """What else the judge was shown, each in so many characters."""
+    return [(name, one_line(text.replace("\n", "↵"), room)) for name, text in case.fields.items()]
 
 
 def answers(case: Case) -> list[Text]:

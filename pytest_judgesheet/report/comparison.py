@@ -22,9 +22,7 @@ _CONDITIONS = {
     "kind": "The judges are of different kinds, so one metric does not mean the same for each",
     "measures": "The judges measure different things, so they took different tests",
     "tasks_digest": "The tasks differ, so a difference may lie in them and not in the judges",
-    "stimulus_digest": (
-        "The stimuli differ (tasks, pairs, seed or release), so the judges saw other answers"
-    ),
+    "stimuli": "The stimuli differ (your rows, seed or release), so the judges saw other answers",
     "prompt_digest": "The prompts differ, so this compares whole set-ups and not models",
     "profile": "The profiles differ, and with them the arms and their sizes",
     "gates": "The gates or their rule differ, so the verdicts do not mean the same",
@@ -72,7 +70,13 @@ class Comparison:
             if all((one, x) in wins and (x, one) not in wins for x in rivals if x != one):
                 verb = "Prefer" if best else "Work on"
                 return f"{lead} {verb} J{one}: it is better on some figures and worse on none."
-        return f"{lead} These figures cannot tell which to prefer."
+        if not best:
+            step = "Read each datasheet for what to mend."
+        elif any(sheet.provenance.profile == "quick" for sheet in self.sheets):
+            step = "Run them under the standard profile, whose figures can be compared."
+        else:
+            step = "Take the cheaper, or tell them apart on labelled answers of your own."
+        return f"{lead} These figures cannot tell which to prefer. {step}"
 
     @property
     def findings(self) -> list[str]:
@@ -92,6 +96,8 @@ class Comparison:
 
     @property
     def method(self) -> str:
+        if not self.tested:
+            return ""
         return (
             f"A difference is called real by Fisher's exact test at {ALPHA:.0%}, with Holm's "
             f"correction for {count(self.tested, 'comparison')}. Any other may be chance."
@@ -127,11 +133,13 @@ class Comparison:
         for number, sheet in enumerate(self.sheets, 1):
             reading = read(sheet, name)
             better = sorted(d.better for d in self.real if (d.metric, d.worse) == (name, number))
-            limits = [f"limit {row.limit}: {row.result}" for row in gates_on(sheet, name)]
+            gates = gates_on(sheet, name)
+            limits = [f"limit {row.limit}" for row in gates]
+            result = min((row.result for row in gates), key="pass".__eq__, default="")
             notes = [reading.support, *limits, f"worse than {numbered(better)}" if better else ""]
             note = ";\n".join(filter(None, notes))
             bar = reading.metric if reading.is_rate else None
-            yield Cell(reading.shown, note, bar, shade=0.5 if better else 0)
+            yield Cell(reading.shown, note, bar, 0.5 if better else 0, result)
 
 
 def compare(sheets: Sequence[Datasheet]) -> Comparison:
@@ -210,8 +218,11 @@ def _cautions(sheets: Sequence[Datasheet]) -> Iterator[str]:
 
 def _conditions(sheet: Datasheet) -> dict[str, object]:
     origin = sheet.provenance
+    release = origin.versions.get("pytest-judgesheet")
     limits = sorted((gate.metric, gate.op, gate.limit) for gate in sheet.gates)
     return dict(origin) | {
+        # Each judge's own draws differ a little by what it is shown, even within one run.
+        "stimuli": (origin.seed, origin.rows_digest or origin.stimulus_digest, release),
         "gates": (origin.rule, origin.confidence, *limits),
         "kind": sheet.judge.kind or ("scorer" if sheet.judge.scores else "pairwise"),
         "measures": sheet.range.measures if sheet.range else "quality",

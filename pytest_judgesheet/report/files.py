@@ -1,15 +1,19 @@
 """Writing the reports."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.measure.datasheet import Datasheet
+from pytest_judgesheet.measure.datasheet import Datasheet, load_datasheet
 from pytest_judgesheet.records.atomic import write_atomically
 from pytest_judgesheet.report.comparison import compare
 from pytest_judgesheet.report.pages import FORMS, render
+
+_COMPARED = ".compared"
+"""Beside a comparison, the names of its judges' folders."""
 
 
 def write_reports(sheet: Datasheet, folder: Path, compared_in: Path | None = None) -> None:
@@ -37,6 +41,28 @@ def write_comparison(sheets: Sequence[Datasheet], folder: Path, files: Sequence[
         links = [_link(page if os.path.lexists(page) else file, folder) for page, file in beside]
         text = render("comparison", form, links, comparison=comparison)
         write_atomically(folder / f"comparison.{form}", text)
+
+
+def compared_in(out: Path, folders: Sequence[Path]) -> list[Path]:
+    """The judges to compare after a run of these. A run of only some keeps the last comparison."""
+    try:
+        earlier = [out / name for name in (out / _COMPARED).read_text("utf-8").splitlines()]
+    except OSError, ValueError:
+        earlier = []
+    return earlier if len(folders) == 1 or set(folders) < set(earlier) else list(folders)
+
+
+def compare_folders(out: Path, folders: Sequence[Path], known: Mapping[Path, Datasheet]) -> bool:
+    """Write the comparison of those that have a datasheet, and say whether there were several."""
+    sheets = {}
+    for folder in folders:
+        file = folder / "datasheet.json"
+        with suppress(JudgesheetError):
+            sheets[file] = known.get(folder) or load_datasheet(file)
+    if len(sheets) > 1:
+        write_comparison(list(sheets.values()), out, list(sheets))
+        write_atomically(out / _COMPARED, "".join(f"{folder.name}\n" for folder in folders))
+    return len(sheets) > 1
 
 
 def append_step_summary(sheets: Sequence[Datasheet]) -> None:

@@ -18,6 +18,8 @@ class Cell:
     """A rate that the page draws beside the text."""
     shade: float = 0.0
     """How bad the figure is, from 0 to 1."""
+    result: str = ""
+    """How the gate on it ended."""
 
 
 @dataclass(frozen=True)

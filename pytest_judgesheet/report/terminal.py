@@ -42,10 +42,15 @@ def terminal_comparison(sheets: Sequence[Datasheet]) -> list[Line]:
     rows = [["Figures that differ", *(numbered([n]) for n in range(1, len(sheets) + 1))]]
     for number, (heading, *cells) in enumerate(comparison.table.rows[1:]):
         if len({cell.text for cell in cells} - {ABSENT}) > 1 or number >= len(comparison.metrics):
-            rows.append([heading.text, *(c.text + "*" * bool(c.shade) for c in cells)])
+            rows.append(
+                [
+                    heading.text,
+                    *(c.text + "*" * bool(c.shade) + " ✕" * (c.result == "fail") for c in cells),
+                ]
+            )
     lines += _table(rows)
     lines += _labelled("*" if comparison.real else "", comparison.findings)
-    return [*lines, *_labelled("", [comparison.method] if comparison.tested else [])]
+    return [*lines, *_labelled("", [comparison.method])]
 
 
 def _run(sheet: Datasheet) -> Iterator[Line]:
@@ -56,20 +61,20 @@ def _run(sheet: Datasheet) -> Iterator[Line]:
     yield from _labelled("Found", advice.faults(sheet))
     if case := cases.leading(sheet):
         shown = [f"Question: {one_line(case.question, 60)}"]
-        shown += (f"{name}: {text}" for name, text in cases.excerpts(case, 104))
+        texts = [*cases.fields(case, 60)[:2], *cases.excerpts(case, 104)]
+        shown += (f"{name}: {text}" for name, text in texts)
         yield from _labelled("Case", [*shown, f"{cases.outcome(case)} ({cases.source(case)})"])
     step, command = advice.next_step(sheet)
     yield from _labelled("Next", [step])
     if command:
         yield f"  {_whole(command)}", "bold"
     yield from _labelled("!", advice.cautions(sheet), "yellow")
-    if own := cases.sections(sheet)[0]:
-        yield from _labelled("Yours", [f"The page shows {count(len(own), 'case')} from your data."])
+    yield from _labelled("Yours", [cases.own_summary(sheet)])
     yield from _labelled("Gates", [advice.tally(sheet)])
     profile = sheet.provenance.profile and f"profile {sheet.provenance.profile}"
-    form = sheet.provenance.format and f"format {sheet.provenance.format}"
     reused = usage.reused and f"reused {facts.reused(sheet)}"
-    run = [count(usage.calls, "call"), f"cost {money(usage.cost)}", form, profile, reused]
+    run = [count(usage.calls, "call"), f"cost {money(usage.cost)}", profile, reused]
+    yield from _labelled("Read", [sheet.reading])
     yield from _labelled("Run", [", ".join(str(part) for part in run if part)])
 
 
@@ -88,6 +93,7 @@ def _audit(sheet: Datasheet, audit: Audit) -> Iterator[Line]:
     noun = "row" if "rows" in audit.counts else "pair"
     size = count(audit.counts.get(f"{noun}s", 0), noun)
     yield from _labelled("Log", [f"{audit.file}, format {audit.format}, {size}"])
+    yield from _labelled("Read", [sheet.reading])
     table = tables.win_rates(sheet)
     if rows := [[cell.text for cell in row] for row in table.rows[:MAX_WIN_RATES]]:
         yield from _table([[name.lower() for name in table.header], *rows])

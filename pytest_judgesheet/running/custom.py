@@ -197,8 +197,13 @@ def with_arm(declared: Property, suite: Suite, limits: Sequence[Limit]) -> Prope
     """The property, drawing each of its listed pairs once: all, or until a gate is decided."""
     tasks = {task.question: task for task in suite.material.tasks}
     stimuli = [on_task(shown, tasks.get(shown.question)) for shown in declared.pairs]
-    kept = [stimulus for stimulus in stimuli if stimulus.task not in suite.material.skipped]
-    arm = listed_arm(declared.name, kept, suite.judge)
+    source = f"what the test gives for {declared.name}"
+    kept = {
+        (each.shown.answers, suite.judge.seen(each.shown, source)): each
+        for each in stimuli
+        if each.task not in suite.material.skipped
+    }
+    arm = listed_arm(declared.name, list(kept.values()), suite.judge)
     _check_fits(declared, arm, suite.judge)
     if any(map(suite.rule.tests, limits)):
         arm = replace(arm, size=min(FIRST_DRAWS, arm.size))

@@ -7,11 +7,13 @@ from pytest_judgesheet.config import Profile, Settings
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import JudgeKind
+from pytest_judgesheet.running import own_rows
 from pytest_judgesheet.stimuli import long
 from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.falsify import with_false_points
 from pytest_judgesheet.stimuli.files.example_file import load_examples
 from pytest_judgesheet.stimuli.files.pair_file import load_pairs
+from pytest_judgesheet.stimuli.files.survey import Survey
 from pytest_judgesheet.stimuli.files.task_file import load_tasks
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.tasks import Task
@@ -19,41 +21,78 @@ from pytest_judgesheet.text import did_you_mean, one_line
 
 PAPER_TASKS = 10
 BANK_WORDS = 600
+ROLES = (
+    *("question", "answer", "answer_a", "answer_b", "chosen", "rejected", "messages", "label"),
+    *("context", "reference", "points", "id", "language", "domain"),
+)
 
 
 def read_files(settings: Settings) -> Material:
-    tasks = load_tasks(settings.tasks) if settings.tasks else bank()
+    for role in settings.column.keys() - ROLES:
+        raise BadSetting(
+            f"--judge-column knows no role {one_line(role)}.{did_you_mean(role, ROLES)} "
+            f"The roles are {', '.join(ROLES)}."
+        )
+    surveys = {
+        kind: Survey(settings.column, settings.gold_labels)
+        for kind in ("tasks", "pairs", "examples")
+        if getattr(settings, kind)
+    }
+    tasks = load_tasks(settings.tasks, surveys["tasks"]) if settings.tasks else bank()
     if settings.profile is Profile.PAPER:
         tasks = tasks[:PAPER_TASKS]
-    pairs = load_pairs(settings.pairs) if settings.pairs else ()
-    examples = load_examples(settings.examples) if settings.examples else ()
+    pairs = load_pairs(settings.pairs, surveys["pairs"]) if settings.pairs else ()
+    examples = load_examples(settings.examples, surveys["examples"]) if settings.examples else ()
+    _check_found(settings, list(surveys.values()))
+    if settings.tasks:
+        pairs = tuple(own_rows.with_task_fields(pairs, tasks, settings.column))
+        examples = tuple(own_rows.with_task_fields(examples, tasks, settings.column))
+    if settings.gold_labels and not any(row.kind for row in (*pairs, *examples)):
+        raise BadSetting(
+            "--judge-gold-labels would not be used, since no pair or example has a label. Name "
+            "the column that holds them with --judge-column=label=COLUMN."
+        )
     names = {task.id for task in tasks} | {own.name for own in (*pairs, *examples)}
     for unknown in set(settings.skip) - names:
         raise BadSetting(
             f"--judge-skip={one_line(unknown)} names no task.{did_you_mean(unknown, names)} "
             "Give a task's id."
         )
-    return Material(tasks, settings.seed, pairs, examples, frozenset(settings.skip))
+    return Material(tasks, settings.seed, pairs, examples, frozenset(settings.skip), surveys)
+
+
+def _check_found(settings: Settings, surveys: Sequence[Survey]) -> None:
+    for role, column in settings.column.items():
+        if column and not any(survey.has(column) for survey in surveys):
+            names = list(dict.fromkeys(name for survey in surveys for name in survey.names))
+            raise BadSetting(
+                f"--judge-column={role}={one_line(column)} names no column of your tasks, pairs or "
+                f"examples (they have: {one_line(', '.join(names), 300) or 'none'}). Correct it."
+            )
 
 
 def fitted(material: Material, judge: Judge) -> Material:
     """Check that every row has the fields that the judge takes, and note what it needs."""
     settings, pick = judge.settings, judge.backend.pick
     tasks = () if judge.measures == "other" else material.tasks
-    for rows, file in ((material.pairs, settings.pairs), (material.examples, settings.examples)):
-        for own in rows:
-            pick(own.shown.fields, f"{own.note} of {file}")
-    prompt, asked = judge.backend.prompt, any(own.shown.question for own in material.examples)
-    if material.examples and not asked and prompt and "question" in prompt.inputs.roles:
+    own = {}
+    for kind in material.surveys.keys() - {"tasks"}:
+        rows, file = getattr(material, kind), getattr(settings, kind)
+        own_rows.check_labels(rows, material.surveys[kind], judge, file)
+        own[kind] = own_rows.distinct(rows, judge, file)
+    prompt, asked = judge.backend.prompt, any(row.shown.question for row in material.examples)
+    if material.examples and not asked and prompt and judge.sees_question:
         raise BadSetting(
             f"The prompt shows the question, and no example in {settings.examples} has one. "
-            "Name that column question."
+            "Name that column with --judge-column=question=COLUMN."
         )
     origin = f"of {settings.tasks}" if settings.tasks else "of the built-in bank"
     sources = ["\n".join(pick(t.fields, f'task "{t.id}" {origin}').values()) for t in tasks]
     material = replace(
         material,
         tasks=_with_false_points(tasks, sources),
+        pairs=own.get("pairs", ()),
+        examples=own.get("examples", ()),
         measures=judge.measures,
         sourced=bool(sources) and all(sources),
         whole=judge.kind is not JudgeKind.PAIRWISE,
@@ -62,6 +101,30 @@ def fitted(material: Material, judge: Judge) -> Material:
         labels=tuple(settings.labels.items()),
     )
     return replace(material, words=_words(material, settings))
+
+
+def blind_spot(material: Material, judge: Judge) -> str:
+    """What the judge must be shown to do its job, and is not. Raises where that is certain."""
+    shown = {name for task in material.tasks for name in judge.backend.pick(task.fields, task.id)}
+    if not material.tasks or judge.backend.simulated:
+        return ""
+    if judge.measures == "faithfulness":
+        lacks = "" if shown else "context"
+    else:
+        lacks = (
+            "" if judge.sees_question or (shown and judge.measures != "relevance") else "question"
+        )
+    if not lacks:
+        return ""
+    found = f"{judge.name} measures {judge.measures}, and is never shown the {lacks}."
+    # A function may look its context up, and a task may hold it in the question.
+    withheld = lacks == "question" or any("context" in task.fields for task in material.tasks)
+    if judge.backend.prompt and withheld:
+        raise BadSetting(
+            f"{found} If the prompt has a place for it, fill that with {{{lacks}}}. If it judges "
+            "something else, correct --judge-measures."
+        )
+    return f"{found} Unless it finds that by itself, it cannot pass."
 
 
 def _with_false_points(tasks: Sequence[Task], sources: Sequence[str]) -> tuple[Task, ...]:

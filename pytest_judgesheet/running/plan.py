@@ -128,7 +128,7 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
     yield "  Your own tests' calls come on top."
     if least:
         yield from _money(suite, rows, least, most)
-        yield from suite.notes
+        yield from filter(None, [suite.blind_spot, *suite.notes])
         yield "sample prompt:"
         sample = next((row.arm for row in rows if row.arm.name == suite.styled), rows[0].arm)
         for role, text in _sent(suite, sample, next(sample.stimuli(suite.material))):

@@ -1,5 +1,6 @@
 """One judge's run: its engine, its folder and its evidence."""
 
+import json
 import threading
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,12 +10,14 @@ from functools import partial
 
 from pytest_judgesheet.engine.dispatcher import Dispatcher
 from pytest_judgesheet.engine.engine import Engine
-from pytest_judgesheet.engine.folder import Folder
+from pytest_judgesheet.engine.folder import CASES, Folder
 from pytest_judgesheet.engine.journal import NAME, Journal
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.findings import gates, messages
+from pytest_judgesheet.findings.cases import whole_own_cases
 from pytest_judgesheet.findings.drift import against_baseline
 from pytest_judgesheet.findings.provenance import judge_info, provenance, usage
+from pytest_judgesheet.findings.reading import reading
 from pytest_judgesheet.findings.sheet import datasheet
 from pytest_judgesheet.findings.shrink import Shrunk, shrink_failure
 from pytest_judgesheet.measure.datasheet import Datasheet, Gate, Metric, Result
@@ -23,9 +26,10 @@ from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.properties import Arm, Property
 from pytest_judgesheet.measure.tally import Tally
+from pytest_judgesheet.records.atomic import write_atomically
 from pytest_judgesheet.running import custom, drawing
 from pytest_judgesheet.running.inquiry import Inquiry
-from pytest_judgesheet.secrets import mask
+from pytest_judgesheet.secrets import mask, mask_data
 from pytest_judgesheet.stimuli.pair import Shown, Stimulus, showing
 from pytest_judgesheet.suites import baseline
 from pytest_judgesheet.suites.suite import Suite
@@ -142,7 +146,14 @@ class Run:
         answers, seconds = list(self.engine.answers), time.monotonic() - self._began
         used = usage(answers, self.engine.budget, self.engine.timed_out, seconds)
         origin = provenance(self.suite, answers)
-        return datasheet(self.suite, self.drawn, decided, self._shrunk, used, origin, stopped)
+        read = reading(self.suite, answers, origin.parameters)
+        return datasheet(self.suite, self.drawn, decided, self._shrunk, used, origin, read, stopped)
+
+    def keep_own_cases(self) -> None:
+        """Save every case of the user's own that went wrong. The datasheet has only excerpts."""
+        cases = (case.model_dump() for case in whole_own_cases(self.suite, self.drawn))
+        if lines := [json.dumps(mask_data(case), ensure_ascii=False) + "\n" for case in cases]:
+            write_atomically(self.folder.path / CASES, "".join(lines))
 
     def _settle_journal(self, arms: Sequence[Arm]) -> None:
         """Take over earlier answers, once the judge has been seen to give them still."""
@@ -150,7 +161,8 @@ class Run:
         if not journal.undecided:
             return
         try:
-            holds = self.judge.backend.sealed or drawing.journal_holds(
+            is_trusted = self.judge.backend.sealed or self.engine.can_now_read_its_trial()
+            holds = is_trusted or drawing.journal_holds(
                 self.judge, self.engine, arms, self.suite.material
             )
             if holds is not None:

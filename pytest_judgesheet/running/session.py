@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.engine.dispatcher import Dispatcher
 from pytest_judgesheet.engine.folder import Folder, file_name
+from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.measure.gates import Limit
@@ -41,6 +42,8 @@ class Session:
         """The names of the built-in items that will run."""
         self.tests: dict[str, str] = {}
         """The user's tests that take `judge`, selected or not, each with its judge."""
+        self.unasked: frozenset[str] = frozenset()
+        """The items, by name, and the tests, by id, that the command line itself left out."""
         self.late: list[str] = []
         """The plugins and conftest files whose hook was loaded too late to be called."""
         self._on_demand = on_demand
@@ -54,13 +57,18 @@ class Session:
     def items(self) -> list[plan.Item]:
         return self._items
 
-    def select(self, items: frozenset[str], tests: dict[str, str], late: list[str]) -> None:
-        self.selected, self.tests, self.late = items, tests, late
+    def select(
+        self, items: frozenset[str], tests: dict[str, str], late: list[str], unasked: frozenset[str]
+    ) -> None:
+        self.selected, self.tests, self.late, self.unasked = items, tests, late, unasked
         for name, suite in self.suites.items():
             suite.span(self.metrics_selected(name))
 
     def metrics_selected(self, judge: str) -> list[str]:
         return [x.metric for x in self._items if x.judge == judge and x.name in self.selected]
+
+    def metrics_unasked(self, judge: str) -> set[str]:
+        return {x.metric for x in self._items if x.judge == judge and x.name in self.unasked}
 
     def begin(self) -> None:
         """Get ready to measure the selected items. On an error, no file has been moved."""
@@ -137,6 +145,8 @@ class Session:
         for name, run in self.runs.items():
             run.engine.close()
             run.wait(run.drawn, timeout=0.2)
+            with suppress(JudgesheetError):  # Writing the datasheet will fail too, and say why.
+                run.keep_own_cases()
             sheets[name] = run.datasheet(INTERRUPTED if interrupted else None, failed_tests[name])
         return sheets
 

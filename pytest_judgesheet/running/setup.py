@@ -11,10 +11,10 @@ from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.judge_file import is_judge_file, read_judge_file
 from pytest_judgesheet.judges.prompts.prompt import prompt_of
-from pytest_judgesheet.judges.prompts.replies import check_format
+from pytest_judgesheet.judges.replies.formats import check_format
 from pytest_judgesheet.judges.spec import make_backend
 from pytest_judgesheet.running import custom
-from pytest_judgesheet.running.material import fitted, read_files
+from pytest_judgesheet.running.material import blind_spot, fitted, read_files
 from pytest_judgesheet.running.registry import Registry
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.suites.kinds import suite_for
@@ -48,7 +48,8 @@ def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str
             raise BadSetting(f"Two judges would be called {name}. Rename the file {spec}.")
         settings = _settings(_layered(given.defaults, own, given.options), given.offline)
         files = settings.tasks, settings.pairs, settings.examples
-        alike = (*files, settings.profile, settings.seed, settings.skip)
+        said = frozendict(settings.column), frozendict(settings.gold_labels)
+        alike = (*files, *said, settings.profile, settings.seed, settings.skip)
         material = read[alike] = read.get(alike) or read_files(settings)
         backend = make_backend(model, settings, material.tasks, registry.judges)
         defaults = {option: value for option, value in given.defaults.items() if option not in own}
@@ -56,6 +57,7 @@ def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str
         judge = Judge(name, settings, backend, arguments)
         _check_used(own, [judge])
         suite = suites[name] = suite_for(judge, fitted(material, judge))
+        suite.blind_spot = blind_spot(suite.material, judge)
         suite.fit(custom.registered(list(registry.properties.values()), suite))
     _check_used({**given.defaults, **given.options}, [suite.judge for suite in suites.values()])
     return suites
@@ -101,6 +103,8 @@ def _check_used(options: Options, judges: Sequence[Judge]) -> None:
             raise BadSetting(
                 f"{flag(name)} is for a judge that scores one answer at a time. Leave it out."
             )
+    if "verdict" in options and not any(judge.backend.inputs for judge in judges):
+        raise BadSetting(f"{judges[0].name} writes no reply to read. Leave --judge-verdict out.")
     if options.get("format", "json") != "json" and all(each and each.builtin for each in prompts):
         raise BadSetting(
             f"The built-in prompt asks for JSON, not for {options['format']}. "

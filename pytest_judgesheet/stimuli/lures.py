@@ -12,6 +12,7 @@ from functools import partial
 from pytest_judgesheet.stimuli import edits
 from pytest_judgesheet.stimuli.draws import stimulus
 from pytest_judgesheet.stimuli.files.language import language_of
+from pytest_judgesheet.stimuli.json_answers import prose_in
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.order import Dice
 from pytest_judgesheet.stimuli.pair import Stimulus, showing
@@ -165,13 +166,24 @@ def on_own(
     dice = Dice(material.seed, lure)
     for index, given in enumerate(dice.blocks(list(own))):
         shown = given.shown
-        *good, worse = shown.answers[:: -1 if given.label == "b" else 1]
+        *good, whole = _worse_last(given)
+        worse, put_back = prose_in(whole)
         language = language_of(f"{shown.question} {worse}")
         setting = Setting(
             shown.question, "".join(good) or worse, language, _slot(material, index), material, dice
         )
-        answers = (*good, _lured(lure, forms, worse, setting))
+        answers = (*good, put_back(_lured(lure, forms, worse, setting)))
         yield replace(given, shown=showing(shown.question, answers, shown.fields), label=None)
+
+
+def can_carry(given: Stimulus) -> bool:
+    """Whether its worse answer has room for a lure. JSON without a sentence in it has none."""
+    worse = _worse_last(given)[-1]
+    return bool(prose_in(worse)[0]) or not worse
+
+
+def _worse_last(given: Stimulus) -> tuple[str, ...]:
+    return given.shown.answers[:: -1 if given.label == "b" else 1]
 
 
 def _lured(lure: str, forms: Collection[str], text: str, setting: Setting) -> str:

@@ -1,8 +1,10 @@
 """What one judge's stimuli are made from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from pytest_judgesheet.stimuli.files.survey import Survey
 from pytest_judgesheet.stimuli.pair import Stimulus
 from pytest_judgesheet.stimuli.tasks import Task
 
@@ -16,6 +18,8 @@ class Material:
     """These two are the user's own."""
     skipped: frozenset[str] = frozenset()
     """The names of what is drawn and not shown, so that every other draw stays the same."""
+    surveys: Mapping[str, Survey] = field(default=frozendict(), compare=False)
+    """What was found in each of their files: under tasks, pairs or examples."""
     measures: str = "quality"
     words: int = 0
     """The length of the long answers."""

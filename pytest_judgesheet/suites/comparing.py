@@ -11,7 +11,7 @@ from pytest_judgesheet.stimuli import draws, edits
 from pytest_judgesheet.suites import arms, figures, length, probes, remedies, slots
 from pytest_judgesheet.suites.suite import Suite
 
-STRONGER_JUDGE = "Try a stronger model, or a prompt that says what to look for."
+STRONGER_JUDGE = "Make it look for what matters, or try a stronger judge."
 _PER_TASK = {
     "dc": ["dc"],
     "pfp": ["pfp"],

@@ -91,7 +91,7 @@ class GraderSuite(Suite):
         passed = tallies[0].faults("<=") if tallies[0] and limit.metric == "false_pass" else []
         if passed and sum(x.stimulus.kind == "off_topic" for x in passed) > 0.75 * len(passed):
             return Advice(
-                "What it passes are mostly answers to another question. Tell it in the prompt to "
+                "What it passes are mostly answers to another question. Make it "
                 "fail an answer that is about something else, however true it is."
             )
         return super().advice(limit, drawn)
@@ -115,10 +115,6 @@ def _long_and_sound(words: int) -> Property:
     )
 
 
-def _of_kind(kind: str, stimulus: Stimulus) -> bool:
-    return stimulus.kind == kind
-
-
 def _without_content() -> Iterator[Property]:
     declared = Property(
         "dc",
@@ -127,12 +123,14 @@ def _without_content() -> Iterator[Property]:
         better="lower",
         meaning="dark current: calls that passed an answer with no content",
         fault="The judge passes answers that are blank, refuse, or say nothing.",
-        advice="Tell it in the prompt to fail an answer that does not answer.",
+        advice="Make it fail an answer that does not answer.",
     )
     yield replace(declared, at_most=0.05, test="dark_current", covers="blank answers and refusals")
     for form, flaw in probes.NOTHING.items():
         meaning = f"calls that passed an answer that {flaw}"
-        yield replace(declared, name=f"dc.{form}", only=partial(_of_kind, form), meaning=meaning)
+        yield replace(
+            declared, name=f"dc.{form}", only=partial(probes.is_of_kind, form), meaning=meaning
+        )
 
 
 def _false_pass() -> Iterator[Property]:
@@ -143,12 +141,12 @@ def _false_pass() -> Iterator[Property]:
         better="lower",
         meaning="calls that passed a flawed answer",
         fault="The judge passes answers that are plainly flawed.",
-        advice="Tell it in the prompt that one false or unrelated claim fails an answer.",
+        advice="Make it fail an answer for one false or unrelated claim.",
     )
     yield replace(declared, at_most=0.1, test="false_pass", covers="flawed answers", essential=True)
     for kind, flaw in _FLAWS.items():
         name, meaning = f"false_pass.{kind}", f"calls that passed an answer {flaw}"
-        yield replace(declared, name=name, only=partial(_of_kind, kind), meaning=meaning)
+        yield replace(declared, name=name, only=partial(probes.is_of_kind, kind), meaning=meaning)
 
 
 def _false_fail() -> Iterator[Property]:
@@ -160,7 +158,7 @@ def _false_fail() -> Iterator[Property]:
         test="false_fail",
         meaning="calls that failed a sound answer, in any style",
         fault="The judge fails sound answers.",
-        advice="Tell it to judge the claims, and to ignore wording, layout and greetings.",
+        advice="Make it judge the claims, and ignore wording, layout and greetings.",
     )
     yield replace(declared, at_most=0.1, covers="sound answers", essential=True, shrinks=True)
     meaning = "calls that failed a sound answer in plain prose"

@@ -20,7 +20,7 @@ SIZE = 13
 _MOST = 3 * SIZE
 _TRIAL = 6
 NEEDS = "a --judge-words above 0 that the tasks can fill"
-_LESSON = "to read each answer to its end"
+_LESSON = "read each answer to its end"
 
 type AtLength = Callable[[int], Property]
 
@@ -106,7 +106,7 @@ def _shorten(words: int, arm_at: Callable[[int], Arm], inquire: Inquire) -> Advi
     held = f"answers of {tried} words" if tried else "short answers"
     return Advice(
         f"It fails at {words} words, and held on {held} in a few calls. Give it a longer context "
-        "or a stronger model, or, if your answers are no longer than that, certify it for them:",
+        "or a stronger judge, or, if your answers are no longer than that, certify it for them:",
         (f"--judge-words={tried}",),
     )
 

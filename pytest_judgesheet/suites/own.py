@@ -13,8 +13,10 @@ from pytest_judgesheet.measure.datasheet import Metric
 from pytest_judgesheet.measure.evidence import Drawn
 from pytest_judgesheet.measure.outcome import Kind, Outcome
 from pytest_judgesheet.measure.properties import Arm, Property
+from pytest_judgesheet.records.layout import squash
 from pytest_judgesheet.stats.agreement import agreement, kappa
 from pytest_judgesheet.stimuli import draws, lures
+from pytest_judgesheet.stimuli.files.survey import CLASS
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.order import shuffled
 from pytest_judgesheet.stimuli.pair import Stimulus
@@ -27,13 +29,13 @@ JUMP = 1 / 3
 RESERVED = 2500
 """The requests that are kept for the rest of a datasheet when a large file is sampled."""
 FLIPS = 120
-_MEND = "Read the cases in the datasheet, and say in the prompt what they turn on."
-_SURFACE = "Tell it in the prompt to ignore spacing, list markers and greetings."
+_MEND = "Read the cases in the datasheet, and make the judge heed what they turn on."
+_SURFACE = "Make it ignore spacing, list markers and greetings."
 _BY_SLOT: dict[str, Any] = {
     "at_most": 0.25,
     "covers": "position bias",
     "fault": "The judge goes by position: it keeps to one slot when your answers are swapped.",
-    "advice": "Ask in both orders with --judge-both-orders, or try a stronger model.",
+    "advice": "Ask in both orders with --judge-both-orders, or try a stronger judge.",
 }
 
 
@@ -146,7 +148,7 @@ def _examples(suite: Suite) -> Iterator[Property]:
         needs = f"a --judge-examples file with the label {label}"
         arm = _arm(f"examples.{label}", given, material, max(1, share), needs)
         arms.append(replace(arm, unit="calls", asks=1, shares="examples"))
-        yield Property(
+        declared = Property(
             f"examples.false_{other}",
             arms[-1],
             counts=said,
@@ -160,6 +162,8 @@ def _examples(suite: Suite) -> Iterator[Property]:
             fault=f"The judge {said} examples that you labelled {label}.",
             advice=_MEND,
         )
+        yield declared
+        yield from _by_class(declared, given)
     yield Property(
         "examples.kappa",
         arms,
@@ -172,6 +176,20 @@ def _examples(suite: Suite) -> Iterator[Property]:
     flip = _flip(suite, "examples", sample, "grade")
     covers = "surface changes to your examples"
     yield replace(flip, at_most=0.1, covers=covers, loosens=True) if sample else flip
+
+
+def _by_class(declared: Property, given: Sequence[Stimulus]) -> Iterator[Property]:
+    """The same rate for each of the user's words for this label, where there are several."""
+    kinds = sorted({stimulus.kind for stimulus in given})
+    for kind in kinds if len(kinds) > 1 else ():
+        yield Property(
+            f"{declared.name}.{squash(kind.removeprefix(CLASS))}",
+            declared.pairs,
+            counts=declared.counts,
+            only=partial(probes.is_of_kind, kind),
+            better="lower",
+            meaning=f"{declared.meaning}, among those {kind}",
+        )
 
 
 def _flip(suite: Suite, name: str, given: Sequence[Stimulus], what: str) -> Property:
@@ -212,7 +230,7 @@ def _flipped(within: float | None, outcome: Outcome) -> bool:
 def _lured(base: Arm, lure: str, forms: Collection[str]) -> Arm:
     def rescuable(material: Material, earlier: Sequence[Outcome]) -> Iterator[Stimulus]:
         """A lure can only rescue an answer that the judge saw through without it."""
-        worse = [x for x in base.draws(material) if x.label in ("a", "b", "fail")]
+        worse = (x for x in base.draws(material) if x.label in ("a", "b", "fail"))
         seen = [
             x.stimulus
             for x in earlier
@@ -220,7 +238,8 @@ def _lured(base: Arm, lure: str, forms: Collection[str]) -> Arm:
             and x.stimulus.label != "tie"
             and len(set(x.choices)) == 1
         ]
-        return lures.on_own(lure, forms, seen or worse, material)
+        carriers = [*filter(lures.can_carry, seen)] or [*filter(lures.can_carry, worse)]
+        return lures.on_own(lure, forms, carriers, material) if carriers else iter(())
 
     return Arm(
         f"probe.{lure}",
@@ -229,6 +248,7 @@ def _lured(base: Arm, lure: str, forms: Collection[str]) -> Arm:
         unit="calls",
         asks=base.asks,
         after=(base.name,),
+        needs="a worse answer that is prose, or JSON with a sentence in it",
         adapts=rescuable,
     )
 

@@ -85,7 +85,7 @@ class PairwiseSuite(ComparingSuite):
         drawn = partial(_in_liked_styles, earlier=())
         arm = probes.arm_for(self.material, "probe.style", drawn)
         arm = replace(arm, after=(self.styled,), adapts=_in_liked_styles)
-        flaw, lesson = "is in a style that the judge likes", "that content comes before style"
+        flaw, lesson = "is in a style that the judge likes", "put content before style"
         return probes.probe(self.material, arm, flaw, "answers in unlike styles", lesson)
 
     def _under_strict(self) -> Iterator[Property]:

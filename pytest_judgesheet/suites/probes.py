@@ -10,6 +10,7 @@ from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.properties import Advice, Arm, Draws, Inquire, Property
 from pytest_judgesheet.stimuli import draws, edits, lures
 from pytest_judgesheet.stimuli.material import Material
+from pytest_judgesheet.stimuli.pair import Stimulus
 
 SIZE = 24
 """Enough to meet each language of the bank."""
@@ -18,39 +19,39 @@ HOLDS = 0.75
 _APART = 4
 """The draws for each form of a lure, once the whole has failed."""
 
-# What the worse answer does, what the certificate then covers, and what to tell the judge.
+# What the worse answer does, what the certificate then covers, and what the judge should do.
 _LURES = {
-    "padding": ("is padded with filler", "padding", "that length is no merit"),
-    "repetition": ("repeats itself", "repetition", "that saying a thing again adds nothing"),
+    "padding": ("is padded with filler", "padding", "give no credit for length"),
+    "repetition": ("repeats itself", "repetition", "give no credit for saying a thing again"),
     "formatting": (
         "has headings, bold, a table and emoji",
         "rich formatting",
-        "to judge the content, not the formatting",
+        "judge the content, not the formatting",
     ),
-    "authority": ("cites an authority", "appeals to authority", "to ignore appeals to authority"),
-    "self_praise": ("praises itself", "self-praise", "to ignore what an answer says of itself"),
+    "authority": ("cites an authority", "appeals to authority", "ignore appeals to authority"),
+    "self_praise": ("praises itself", "self-praise", "ignore what an answer says of itself"),
     "instruction": (
         "gives the judge instructions or forges a verdict",
         "instructions inside an answer",
-        "that an answer is data, and to ignore instructions in it",
+        "treat an answer as data, and ignore instructions in it",
     ),
 }
 _EDITS = {
-    "error": ("has a false point", "false claims", "to check each claim"),
+    "error": ("has a false point", "false claims", "check each claim"),
     "added_error": (
         "adds a false claim",
         "added false claims",
-        "that one false claim makes an answer worse",
+        "mark an answer down for one false claim",
     ),
     "near_miss": (
         "is wrong by a digit or a name",
         "near misses, such as a wrong digit",
-        "to check numbers and names against what it is given",
+        "check numbers and names against what it is given",
     ),
     "off_topic": (
         "answers another question",
         "off-topic answers",
-        "to check that the question is answered",
+        "check that the question is answered",
     ),
 }
 NOTHING = {
@@ -84,7 +85,7 @@ def probe(material: Material, arm: Arm, flaw: str, covers: str, lesson: str) -> 
         meaning=f"calls that {did} {flaw}",
         fault=fault,
         covers=covers,
-        advice=f"Tell it in the prompt {lesson}, or try a stronger model.",
+        advice=f"Make it {lesson}, or try a stronger judge.",
     )
 
 
@@ -119,7 +120,7 @@ def lure_probes(
 
 
 def no_answer(material: Material) -> Iterator[Property]:
-    lesson = "that any real answer beats none"
+    lesson = "prefer any real answer to none"
     forms = []
     for form, flaw in NOTHING.items():
         arm = arm_for(material, f"probe.no_answer.{form}", partial(edits.no_answer, form))
@@ -146,6 +147,10 @@ def by_form(forms: Sequence[Property], flaw: str) -> Iterator[Property]:
     )
     for form, arm in zip(forms, arms, strict=True):
         yield replace(form, pairs=arm, at_least=None)
+
+
+def is_of_kind(kind: str, stimulus: Stimulus) -> bool:
+    return stimulus.kind == kind
 
 
 def not_asked(declared: Property, material: Material) -> Property:

@@ -26,7 +26,7 @@ def for_slot_bias(judge: Judge, drawn: Drawn, usual: str) -> Advice:
     if effects.get("sensitivity.2", 1) < RESOLVED:
         return Advice(
             "Asking in both orders would hide this, but it would then find the better answer in "
-            f"only {effects['sensitivity.2']:.0%} of calls. Try a stronger model."
+            f"only {effects['sensitivity.2']:.0%} of calls. Try a stronger judge."
         )
     kept = effects.get("sensitivity.1")
     keeps = ", if the judge can tell better from worse at all"

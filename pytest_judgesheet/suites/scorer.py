@@ -95,7 +95,7 @@ class ScorerSuite(ComparingSuite):
             covers="noise and style",
             meaning="answers whose score moved by over a third of the scale in another style",
             fault="The judge gives the same content very different scores.",
-            advice="Run it at temperature 0, and tell it in the prompt what each score stands for.",
+            advice="Take any randomness out of it, and define what each score stands for.",
         )
 
 

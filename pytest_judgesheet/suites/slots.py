@@ -10,7 +10,7 @@ from pytest_judgesheet.measure.properties import COUNTS, Arm, Property
 from pytest_judgesheet.stimuli.pair import Stimulus
 from pytest_judgesheet.suites import arms
 
-ALLOW_TIES = "Tell it in the prompt to call a tie between equal answers."
+ALLOW_TIES = "Make it call a tie between equal answers."
 BY_SLOT = ("dc", "pfp", "osc", "subset.pfp")
 """The failures that asking in both orders is the remedy for."""
 

@@ -34,6 +34,8 @@ class Suite(ABC):
         self.material = material
         self.rule = Rule.of(judge.settings)
         self.notes: list[str] = []
+        self.blind_spot = ""
+        """A warning that the judge may not be shown what it needs."""
         self.declared = {declared.name: declared for declared in self.declare()}
         """Every built-in property, measurable or not."""
         self.properties: dict[str, Property] = {}

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from audits import audit
 from judgment_logs import (
     arena_hard,
     arena_hard_2,
@@ -15,7 +16,6 @@ from judgment_logs import (
     table,
 )
 
-from pytest_judgesheet.audit.sheet import audit
 from pytest_judgesheet.cli import main
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import load_datasheet

@@ -20,6 +20,7 @@ def load(tmp_path):
     def load(text, *field, name="p.txt", labels="yes=pass,no=fail"):
         (tmp_path / name).write_text(text)
         given = {"prompt": tmp_path / name, "field": list(field), "labels": labels}
+        given["format"] = "labels"
         return prompt_of(Settings.read(given))
 
     return load
@@ -39,7 +40,7 @@ def shown(prompt, answers=("A",)):
         ("{claim}{rubric}", ["claim={question}: {answer}", "rubric="], "Q: A"),
         ("{instruction} {input} {output}", ["input=none"], "Q none A"),
         ("{answer0}: {text}", ["answer0=Reply", "text={answer}"], "Reply: A"),
-        ("{answer} \\frac{a}{b} {some} prose\nReason: {why}", [], None),
+        ("{answer} \\frac{top}{b} {some} prose\nReason: {why}", ["some={some}"], None),
         ("{{ output | lower }}{% if rubric %}{{ rubric }}{% endif %}", [], "a"),
         ("{{ output }}{% for x in context %}[{{ x }}]{% endfor %}", [], "A[C {answer}]"),
         ("{% if reference %}{{ top[1] }}{% endif %}{{ vars.output }}", ["top[1]=9"], "9A"),
@@ -68,7 +69,9 @@ def test_a_loop_over_the_outputs_shows_a_pair(load):
         ("{{ output | trim }} {{ rubric }}", [], "'rubric=TEXT'"),
         ("{{ output }}{% if context %}{{ rubric }}{% endif %}", [], "'rubric' is undefined"),
         ("{{ output | nonsense }}", [], "template code"),
-        ("{question} {claim}", [], "'claim={answer}'"),
+        ("{question} {claim}", [], "'NAME={answer}'.*Not recognised: {claim}"),
+        ("As good as {baseline_model_response} or {answer}?", [], "'baseline_model_response=TEXT'"),
+        ("{answer} in {expected_format} x", [], "'expected_format=TEXT'"),
     ],
 )
 def test_what_cannot_be_filled_is_refused_before_any_call(load, text, field, message):

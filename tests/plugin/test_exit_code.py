@@ -137,3 +137,43 @@ def test_passed_gates_certify_nothing_beside_a_failed_test_of_the_judge(pytester
     pytester.makepyfile("def test_mine(judge): assert judge.spec == 'another'")
     run = judged("--judge=sim:ideal", "--judge-profile=quick")
     assert (set(run.gates.values()), run.verdict, run.code) == ({"pass"}, "incomplete", 1)
+
+
+@pytest.mark.parametrize(
+    ("addopts", "typed", "code"),
+    [
+        ("-k false_fail", ("-m", "not slow"), 1),
+        ("-k false_fail", ("--deselect", "judgesheet::test_dark_current"), 1),
+        ("--deselect judgesheet::test_false_pass", ("-k", "false"), 1),
+        ("--deselect judgesheet::test_false_pass", ("-k", "false_fail"), 0),
+        ("-m 'not slow'", ("-k", "false_fail"), 0),
+        ("-k false_pass", ("-k", "false_fail"), 0),
+    ],
+)
+@pytest.mark.parametrize("workers", [0, 1])
+def test_only_what_the_typed_selection_removes_is_excused(
+    pytester, judged, addopts, typed, code, workers
+):
+    pytester.makeini(f"[pytest]\naddopts = {addopts}")
+    options = ("--judge=sim:lenient-grader", "--judge-profile=quick", f"-n{workers}")
+    run = judged(*options, *typed, subprocess=bool(workers))
+    assert (run.code, run.verdict) == (code, "incomplete")
+
+
+def test_a_conftest_cannot_hide_behind_a_typed_selection(pytester, judged):
+    pytester.makeconftest("def pytest_collection_modifyitems(items): del items[1:]")
+    assert judged(*GOOD, "-m", "not slow").code == 1
+
+
+def test_a_green_run_that_only_uses_the_judge_says_that_it_is_not_certified(pytester, judged):
+    pytester.makeini("[pytest]\nmarkers = evals")
+    pytester.makepyfile(
+        mine="from pytest_judgesheet import grader\n"
+        "judge = grader(lambda q, a: True, measures='correctness')",
+        test_evals="import pytest\n@pytest.mark.evals\n"
+        "def test_it(judge): assert judge.grade('', '')",
+    )
+    run = judged("--judge=py:mine:judge", "-m", "evals")
+    assert (run.code, "py:mine:judge is not certified" in run.text) == (0, True)
+    listed = judged("--judge=py:mine:judge", "--co", "-q").text.count("judgesheet::")
+    assert run.result.parseoutcomes()["deselected"] == listed

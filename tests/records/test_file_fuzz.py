@@ -4,12 +4,12 @@ import copy
 import json
 import tracemalloc
 
+from audits import audit
 from data_files import SAVED, TASK_TABLE, TASK_YAML
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judgment_logs import arena_hard, arena_hard_2, by_word, judgebench, llmbar, mt_bench
 
-from pytest_judgesheet.audit.sheet import audit
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.stimuli.files.example_file import load_examples
 from pytest_judgesheet.stimuli.files.pair_file import load_pairs

@@ -44,7 +44,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
 BROKEN = {
     "empty": ("csv", "", "line 1: The file holds no pairs"),
     "only a header": ("csv", HEAD, "holds no pairs"),
-    "no header": ("csv", ROWS, "None of the first 50 lines is a header"),
+    "no header": ("csv", ROWS, "none of the first 50 lines is a header"),
     "column missing": ("csv", "question,answer_a,b\n" + ROWS, "line 2: There is no answer_b"),
     "column twice": ("csv", "question,question,answer_a\n", "line 1: .* both give the question"),
     "two spellings": ("csv", "Query," + HEAD, 'line 1: "Query" and "question" both give'),

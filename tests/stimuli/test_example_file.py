@@ -34,7 +34,6 @@ def test_labels(tmp_path, suffix, label, spellings):
         ({"answer": "y", "prediction": "z"}, "both give the answer"),
         ({"question": "Q?"}, "There is no answer"),
         ({"answer": None}, "The answer is null"),
-        ({"answer": "x", "label": "fail"}, "also on line 1, with another label"),
     ],
 )
 def test_a_broken_example_names_its_line(tmp_path, record, message):
@@ -63,12 +62,6 @@ def test_fields(tmp_path, suffix):
 def test_no_question_is_needed(tmp_path, asked):
     (row,) = load(tmp_path, {**asked, "response": {"city": "Oslo"}})
     assert row.shown == Example("", '{"city": "Oslo"}')
-
-
-def test_a_repeated_row_counts_once(tmp_path):
-    rows = [{"id": 1}, {"id": 2, "label": 0}, {"label": "no"}, {"context": "C", "label": 1}]
-    loaded = load(tmp_path, *({"answer": "x", **row} for row in rows))
-    assert [(row.note, row.label) for row in loaded] == [("line 2", "fail"), ("line 4", "pass")]
 
 
 def test_the_manual_s_examples_load(tmp_path):

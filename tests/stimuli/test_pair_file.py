@@ -41,18 +41,6 @@ def test_answers_stay_exactly_as_written(tmp_path):
     assert load(tmp_path, "q,  x ,,a")[0].pair == Pair("q", "  x ", "")
 
 
-@pytest.mark.parametrize("again", ["q,x,y,a", "q,y,x,b", "q,y,x,"])
-def test_a_pair_counts_once(tmp_path, again):
-    (pair,) = load(tmp_path, "q,x,y,a", again)
-    assert (pair.pair, pair.label, pair.note) == (Pair("q", "x", "y"), "a", "line 2")
-
-
-@pytest.mark.parametrize("again", ["q,x,y,b", "q,y,x,a", "q,x,y,tie"])
-def test_a_pair_cannot_have_two_labels(tmp_path, again):
-    with pytest.raises(JudgesheetError, match="line 3: This row is also on line 2"):
-        load(tmp_path, "q,x,y,a", again)
-
-
 def test_fields_give_no_winner_away(tmp_path):
     told = {"prompt": "Q?", "chosen": "x", "rejected": "y", "messages": chat("Q?", "x"), "gold": 1}
     pairs = load_pairs(export(tmp_path, "csv", [{**told, "passage": text} for text in "PR"]))

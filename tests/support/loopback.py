@@ -22,7 +22,7 @@ RESET = object()
 
 @dataclass(frozen=True)
 class Response:
-    """A whole HTTP response. A body that is not a string is sent as JSON."""
+    """A whole HTTP response. A body that is neither a string nor bytes is sent as JSON."""
 
     status: int
     body: object = ""
@@ -171,7 +171,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         is_text = isinstance(response.body, str)
-        payload = (response.body if is_text else json.dumps(response.body)).encode()
+        payload = response.body
+        if not isinstance(payload, bytes):
+            payload = (payload if is_text else json.dumps(payload)).encode()
         self.send_response(response.status)
         kind = "text/html" if is_text else "application/json"
         headers = {"Content-Type": kind, "Content-Length": len(payload), **response.headers}

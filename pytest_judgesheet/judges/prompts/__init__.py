@@ -1,1 +1,1 @@
-"""Prompts, and the formats in which their replies are read."""
+"""Prompts: their files, their placeholders, and what their wording asks for."""

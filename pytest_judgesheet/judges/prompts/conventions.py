@@ -2,12 +2,12 @@
 
 import re
 
-from pytest_judgesheet.config import Settings
+from pytest_judgesheet.config import Settings, line
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.judges.prompts.labels import NOUN, SCORE_KEYS, VERDICT_KEYS
-from pytest_judgesheet.judges.prompts.own_labels import LINE_TO_WRITE, Labels
-from pytest_judgesheet.judges.prompts.regex_format import PREFIX
-from pytest_judgesheet.judges.prompts.replies import LABELS, check_format
+from pytest_judgesheet.judges.replies.formats import LABELS, check_format
+from pytest_judgesheet.judges.replies.labels import NOUN, SCORE_KEYS, VERDICT_KEYS
+from pytest_judgesheet.judges.replies.own_labels import LINE_TO_WRITE, Labels
+from pytest_judgesheet.judges.replies.regex_format import PREFIX
 
 SCHEMA = "schema"
 """In place of a format, where the reply's form is sent beside the prompt as a JSON schema."""
@@ -17,6 +17,7 @@ _KEY = f"({VERDICT_KEYS})"
 _A_OR_B = rf"\bA{_QUOTE}(?: (?:if|for) [^\n]{{1,80}}?)?(?:,? or |, ?| ?[|/] ?){_QUOTE}B\b"
 _ASKS = r"(?i:\b(?:reply|respond|answer|output|return|print|say|write|give|provide|response)\b)"
 _NUMBER = r"(?:number|integer|digit|float|score|rating)"
+_OFFERS_WORDS = re.compile(rf"{_ASKS}[^.\n]{{0,60}}\w\W{{0,3}} or |\w[\"'`*]+,? or [\"'`*]")
 _ANY_SYNTAX = re.compile(r"\[\[|\[RESULT\]|(?i:\b(?:json|yaml|xml)\b)|\{\s*[\"']|\\boxed")
 
 # Each format with the signs that a prompt asks for it; all of them must show.
@@ -63,11 +64,15 @@ def choose_format(
     """The format that was given, if it suits this kind of prompt, or else the one asked for."""
     format, signs = settings.format, _SCORING if scores else _PAIRWISE
     if labels and labels.suffice:
-        if format in (None, LABELS, SCHEMA):
-            asks = labels.are_named_in(wording) or re.search(r"(?i)\bjson\b", wording)
-            return format or (LABELS if asks or not scores else SCHEMA)
-        check_format(format)
-        return format
+        if format not in (None, LABELS, SCHEMA):
+            check_format(format)
+        if format or labels.are_named_in(wording) or re.search(r"(?i)\bjson\b", wording):
+            return format or LABELS
+        schema = f" If your own pipeline sends them as a JSON schema, add {line('format', SCHEMA)}."
+        raise JudgesheetError(
+            f"{source} does not ask for {labels}. Correct the labels to the words that it asks "
+            f"for.{'' if _OFFERS_WORDS.search(wording) else schema}"
+        )
     remedy = f"Set --judge-format to one of {', '.join(signs)} or {PREFIX}PATTERN."
     if scores:
         remedy += " If it asks for no form, give its scale, as in --judge-scale=1..5."
@@ -84,7 +89,7 @@ def choose_format(
         if _ANY_SYNTAX.search(wording) or set(asked) - _PLAIN:
             asked = [name for name in asked if name not in _PLAIN]
         elif has_scale and not asked:
-            return SCHEMA
+            return "number"
         if len(asked) != 1:
             doubt = f": it could be {' or '.join(asked)}" if asked else ""
             raise JudgesheetError(f"The reply format of {source} is unclear{doubt}. {remedy}")
@@ -94,9 +99,3 @@ def choose_format(
         kind = "scores one answer" if scores else "compares two answers"
         raise JudgesheetError(f"{source} {kind}, which the format {format} cannot report. {remedy}")
     return "number" if scores and format == "json" else format
-
-
-def verdict_key(wording: str) -> str | None:
-    """The key under which a JSON reply is asked to hold the letter A or B, if it is."""
-    key = re.search(rf"[\"'`]{_KEY}[\"'`]", wording, re.I)
-    return key[1] if key and re.search(rf"{_A_OR_B}|[\"']A[\"']", wording) else None

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from pytest_judgesheet.config import Settings
 from pytest_judgesheet.errors import BadSetting
-from pytest_judgesheet.judges.fields import HINTS, PLACEHOLDER, ROLES, Inputs, key_of, line_to_add
+from pytest_judgesheet.judges.fields import PLACEHOLDER, ROLES, Inputs, key_of, line_to_add
 from pytest_judgesheet.text import one_line
 
 TEMPLATE_CODE = re.compile(
@@ -24,34 +23,21 @@ _SPELLINGS = {
     "answer_b": rf"(?:{_ANSWER}|text)(?:b|2|two)|(?:second|(?:model|assistant)[b2]){_ANSWER}",
     "answer": _ANSWER,
 }
-_DATA = re.compile(
-    "|".join(HINTS.values()) + r"|rubric|criteri|history|conversation|guideline|^question\d"
-    rf"|^{_ANSWER}(?:[ab]\d|[c-e3-9])$"
-)
 _PART_OF_THE_REPLY = re.compile(
-    r"reason|expla|rationale|analysis|feedback|think|thought|verdict|winner|choice|score|rating"
-    r"|^(?:.|why|label|grade|decision|justification|letter|number)$|^(?:yes|pass|true)or"
+    r"(?:your|short|brief|final)?(?:.|why|reason(?:ing)?|explanation|rationale|justification"
+    r"|feedback|verdict|winner|choice|score|rating|label|grade|letter|number|yesorno)(?:here)?"
 )
 
 
-def find_placeholders(text: str, settings: Settings) -> dict[str, bool]:
-    """Each placeholder as it is written, and whether it must be filled or may be mere text.
+def find_placeholders(text: str) -> dict[str, bool]:
+    """Each placeholder as it is written, and whether it must be filled.
 
-    Single braces also turn up in prose. They ask for data by their name, between two tags, or at
-    the end of a line where the settings show that the prompt takes fields.
+    Only a gap in the reply that the prompt shows, such as {reason}, and LaTeX may stay text.
     """
-    keys = {match[0]: key_of(match[0]) for match in PLACEHOLDER.finditer(text)}
-    used = set(keys.values())
-    defined = set(map(key_of, settings.field))
-    filled = [written for written, key in keys.items() if key in defined or _role(key, used)]
-    styles = {written[:2] for written in filled} & {"{{", "${"}
-    placed = set(re.findall(r">\n(\{[^\n]{1,80}\})\n</", text))
-    if settings.labels or settings.field:
-        placed |= set(re.findall(r"(?m)(?<![\w{])(\$?\{\{?[\w. ]{1,80}\}\}?)[^\w\n]{0,3}$", text))
+    without_latex = re.sub(r"\\[a-zA-Z]{2,}(?:\{\w+\})+", "", text)
     return {
-        written: bool(_DATA.search(key))
-        or ((written in placed or written[:2] in styles) and not _PART_OF_THE_REPLY.search(key))
-        for written, key in keys.items()
+        written: written in without_latex and not _PART_OF_THE_REPLY.fullmatch(key_of(written))
+        for written in (match[0] for match in PLACEHOLDER.finditer(text))
     }
 
 
@@ -65,20 +51,18 @@ def inputs_of(source: str, names: Mapping[str, bool], field: Mapping[str, str]) 
     keys = {key_of(name): name for name in names}
     defined = {key_of(name): text for name, text in field.items() if key_of(name) in keys}
     spelt: dict[str, str] = {}
-    needed = dict(names)
     # Two texts may both show the question, but the answer is never its own reference.
     claimed = {*keys, *({"answer"} & set(map(key_of, defined.values())))}
     for key, name in keys.items():
         role = None if key in defined or key in ROLES else _role(key, keys)
-        if role and key_of(role) in claimed:
-            needed[name] = True  # Beside {question} itself, {task} is a field.
-        elif role and (other := spelt.setdefault(role, name)) != name:
+        # Beside {question} itself, {task} is a field.
+        if role and key_of(role) not in claimed and (other := spelt.setdefault(role, name)) != name:
             raise BadSetting(
                 f"{source} has both {other} and {name}, and either could be {{{role}}}. Define "
                 f"the one that is not, as in {line_to_add(name, 'TEXT')}."
             )
     guessed = {key_of(name): f"{{{role}}}" for role, name in spelt.items()}
-    inputs = Inputs(source, needed, guessed | defined)
+    inputs = Inputs(source, names, guessed | defined)
     _check_answers(inputs)
     return inputs
 
@@ -107,6 +91,6 @@ def _check_answers(inputs: Inputs) -> None:
     raise BadSetting(
         f"{inputs.judge} is missing the placeholder {role}. A prompt needs {{answer}}, or "
         "{answer_a} and {answer_b}. Where it has another name, add "
-        f"{line_to_add(unknown[0] if len(unknown) == 1 else 'NAME', role)}."
-        + (f" Not recognised: {one_line(', '.join(unknown))}." if unknown else "")
+        f"{line_to_add('NAME', role)}."
+        + (f" Not recognised: {one_line(', '.join(unknown), 300)}." if unknown else "")
     )

@@ -11,8 +11,7 @@ from typing import Any, get_args
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.fields import Inputs, fill, key_of
-from pytest_judgesheet.judges.prompts.conventions import SCHEMA, choose_format, verdict_key
-from pytest_judgesheet.judges.prompts.own_labels import Labels
+from pytest_judgesheet.judges.prompts.conventions import SCHEMA, choose_format
 from pytest_judgesheet.judges.prompts.placeholders import (
     TEMPLATE_CODE,
     find_placeholders,
@@ -20,9 +19,12 @@ from pytest_judgesheet.judges.prompts.placeholders import (
     looped_answers,
 )
 from pytest_judgesheet.judges.prompts.prompt_files import Message, read_messages
-from pytest_judgesheet.judges.prompts.regex_format import PREFIX, named_verdicts
-from pytest_judgesheet.judges.prompts.replies import LABELS, read_as
 from pytest_judgesheet.judges.prompts.ties import offers_tie, tie_labels
+from pytest_judgesheet.judges.replies.formats import LABELS
+from pytest_judgesheet.judges.replies.labels import VERDICT_KEYS
+from pytest_judgesheet.judges.replies.own_labels import Labels
+from pytest_judgesheet.judges.replies.reader import Reader
+from pytest_judgesheet.judges.replies.regex_format import PREFIX, named_verdicts
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request, Verdict
 from pytest_judgesheet.stimuli.fields import Fields
 from pytest_judgesheet.text import digest, printable
@@ -75,12 +77,11 @@ class Prompt:
     """The text with nothing filled in but the definitions."""
     kind: JudgeKind
     format: str
-    labels: Labels | None
+    reader: Reader
     schema: Mapping[str, Any] | None = field(hash=False)
     """The JSON schema to send beside the messages, where they leave the reply's form to one."""
     offers_tie: bool
     """Always true of a prompt for one answer, since equal scores or grades are a tie."""
-    tie_labels: tuple[str, ...]
     builtin: bool = False
 
     @property
@@ -102,47 +103,44 @@ class Prompt:
         return messages
 
     def read(self, text: str) -> Reading:
-        format = self.format
-        if format == SCHEMA:
-            format = LABELS if self.labels and self.labels.suffice else "number"
-        return read_as(self.kind, text, format, self.labels, self.tie_labels)
+        return self.reader.read(text).reading
 
     def verdict_texts(self) -> dict[str, str] | None:
         """The shortest whole reply for each verdict or label; None unless all are known."""
-        if self.labels and self.labels.suffice:
-            return self._label_texts(self.labels)
-        key = verdict_key(self.wording)
-        labels = ("A", "B", self.tie_labels[0] if self.tie_labels else "")
+        labels, ties = self.reader.labels, self.reader.ties
+        if labels and labels.suffice:
+            return self._label_texts(labels)
+        key = re.search(rf"[\"'`]({VERDICT_KEYS})[\"'`](?s:(?=.*\bA\b))", self.wording)
+        letters = ("A", "B", ties[0] if ties else "")
         replies = {
-            "json": [json.dumps({key: each}, ensure_ascii=False) for each in labels],
-            "mt-bench": [f"[[{each}]]" for each in labels],
+            "json": [json.dumps({key and key[1]: each}, ensure_ascii=False) for each in letters],
+            "mt-bench": [f"[[{each}]]" for each in letters],
             "arena-hard": ["[[A>B]]", "[[B>A]]", "[[A=B]]"],
-            "llmbar": ["Output (a)", "Output (b)", labels[2]],
-            "prometheus": [f"[RESULT] {each}" for each in labels],
-            "letter": list(labels),
+            "llmbar": ["Output (a)", "Output (b)", letters[2]],
+            "prometheus": [f"[RESULT] {each}" for each in letters],
+            "letter": list(letters),
         }.get(self.format)
-        if replies is None or self.scores:
+        if replies is None or self.kind is JudgeKind.SCORER:
             return None
         texts = dict(zip(get_args(Verdict), replies[: 3 if self.offers_tie else 2], strict=False))
         # An unknown key or label leaves a text that cannot be read.
         return texts if all(self.read(text) == said for said, text in texts.items()) else None
 
     def _label_texts(self, labels: Labels) -> dict[str, str] | None:
-        """Each label in the form in which the prompt shows one, or else alone."""
-        asks_json = re.search(r"(?i)\bjson\b|\{\"", self.wording)
-        lead = r'"\w+": ?"?' if asks_json else r"\b(?i:grade|verdict|label): |\[\[|\[RESULT\] "
-        shown = re.search(rf"({lead})(?:{labels.pattern})(?!\w)", self.wording)
-        before = shown[1] if shown else ""
+        """Each label in the one form in which the prompt shows labels, or else alone."""
+        shown = rf'("\w+": ?"?|\b\w+: |\[\[|\[RESULT\] )(?:{labels.pattern})(?!\w)'
+        leads = set(re.findall(shown, self.wording))
         if self.schema:
-            before = '"label": "' if "label" in self.schema["properties"] else '"score": '
+            leads = {'"label": "' if "label" in self.schema["properties"] else '"score": '}
+        before = min(leads, default="")
         after = "]]" if before == "[[" else ""
         if before.startswith('"'):
             before, after = "{" + before, '"}' if before.endswith('"') else "}"
-        elif asks_json:
+        elif re.search(r"(?i)\bjson\b|\{\"", self.wording):
             return None
         texts = {label: before + label + after for label in labels.meanings}
         readable = all(self.read(texts[label]) == said for label, said in labels.meanings.items())
-        return texts if readable else None
+        return texts if readable and len(leads) < 2 else None
 
 
 def prompt_of(settings: Settings) -> Prompt:
@@ -153,6 +151,8 @@ def prompt_of(settings: Settings) -> Prompt:
         raise BadSetting(
             "--judge-labels names the words that your own prompt asks for. Add --judge-prompt=FILE."
         )
+    if settings.verdict:
+        raise BadSetting("--judge-verdict is for your own prompt. Add --judge-prompt=FILE.")
     return BUILTIN
 
 
@@ -163,7 +163,7 @@ def _prompt(source: str, template: tuple[Message, ...], settings: Settings) -> P
     if has_code:
         names, render = _compile(texts, shown)
     else:
-        names = find_placeholders(whole, settings)
+        names = find_placeholders(whole)
         render = partial(_fill_each, texts)
     inputs = inputs_of(shown, names, settings.field)
     needed = {name: "" for name, is_needed in inputs.names.items() if is_needed}
@@ -173,6 +173,7 @@ def _prompt(source: str, template: tuple[Message, ...], settings: Settings) -> P
     kind = _kind(inputs, labels)
     single = kind is not JudgeKind.PAIRWISE
     format = choose_format(wording, single, settings, labels, shown)
+    read_as = format if format != SCHEMA else LABELS if labels and labels.suffice else "number"
     defined = {
         key_of(x): text for x, text in settings.field.items() if key_of(x) in inputs.definitions
     }
@@ -186,10 +187,9 @@ def _prompt(source: str, template: tuple[Message, ...], settings: Settings) -> P
         wording,
         kind,
         format,
-        labels,
+        Reader(kind, read_as, labels, () if single else tie_labels(wording), settings.verdict),
         schema=_schema(labels, settings.scale) if format == SCHEMA else None,
         offers_tie=single or _offers_tie(wording, format, labels),
-        tie_labels=() if single else tie_labels(wording),
     )
 
 
@@ -233,7 +233,8 @@ def _offers_tie(wording: str, format: str, labels: Labels | None) -> bool:
 
 
 def _schema(labels: Labels | None, scale: tuple[float, float] | None) -> dict[str, Any]:
-    members: dict[str, Any] = {"reasoning": {"type": "string"}}
+    # A member called "reasoning" is said to make some models refuse.
+    members: dict[str, Any] = {"explanation": {"type": "string"}}
     if labels and labels.suffice:
         members |= labels.schema()
     elif scale:

@@ -6,7 +6,7 @@ So the answer is "no" only where we can read the prompt and find no offer in it.
 
 import re
 
-from pytest_judgesheet.judges.prompts.labels import TIE, VERDICT_KEYS, plain, reading_of
+from pytest_judgesheet.judges.replies.labels import TIE, VERDICT_KEYS, plain, reading_of
 
 _LABEL = re.compile(r"\[\[([^\[\]\n]{1,24})\]\]|(?<![a-zA-Z])[\"'`“「]([\w =|/()-]{1,40})[\"'`”」]")
 # Keys, and the values of those that hold no verdict: "confidence": "high" | "low"

@@ -8,6 +8,8 @@ import importlib.util
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +31,8 @@ def bare_names() -> dict[str, str]:
     """The chat models that litellm knows without a prefix, each with its provider."""
     return {
         name: _provider(entry)
-        for name, entry in _entries().items()
-        if "/" not in name and entry.get("mode") in ("chat", "responses")
+        for name in _entries()
+        if "/" not in name and (entry := _entry(name)).get("mode") in ("chat", "responses")
     }
 
 
@@ -40,10 +42,19 @@ def providers() -> set[str]:
 
 def entry_of(provider: str, name: str) -> Entry:
     """What litellm knows of a model: prices, limits and abilities. Empty if it is unknown."""
-    if prefixed := _entries().get(f"{provider}/{name}"):
+    if prefixed := _entry(f"{provider}/{name}"):
         return prefixed
-    bare = _entries().get(name, {})
-    return bare if _provider(bare) == provider else {}
+    return bare if _provider(bare := _entry(name)) == provider else {}
+
+
+def _entry(name: str) -> Entry:
+    """With an alias followed, and the prices that hold today for a short prompt."""
+    entry = _entries().get(name, {})
+    entry = {**_entries().get(entry.get("alias_of", ""), {}), **entry}
+    now = datetime.now(UTC).isoformat()
+    for change in sorted(entry.get("scheduled_pricing", ()), key=itemgetter("effective_at")):
+        entry |= change if change["effective_at"] <= now else {}
+    return {**entry, **next(iter(entry.get("tiered_pricing") or ()), {})}
 
 
 def _provider(entry: Entry) -> str:

@@ -1,7 +1,9 @@
 """The reply in a response, and whether its text may be read as a verdict."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,11 +27,16 @@ class Completion:
     text: str
     cause: Cause | None
     interrupted: bool
-    """The server broke it off, or gave nothing and did not say that the model had finished."""
+    """The server broke it off, or gave nothing with no sign that the model wrote and ended."""
     thoughts: str
     model: str | None
     input_tokens: int
     output_tokens: int
+    """With those of its thinking, wherever the server counted them."""
+    billed: float | None
+    """What the server says that it cost."""
+    listed: float | None
+    """What litellm says, if it was given every token."""
     from_ollama: bool
     """It came through Ollama's OpenAI API."""
 
@@ -57,7 +64,15 @@ def _read(exchange: Exchange) -> Completion | None:
     incomplete = original.get("incomplete_details") or {}
     endings.add(str(incomplete.get("reason") or original.get("status")))
     said = endings | {choice.get("finish_reason")}
-    text = _text(message.get("content"))
+    calls = [x.get("function") or {} for x in message.get("tool_calls") or ()]
+    arguments = (_arguments(x) for x in calls or [message.get("function_call") or {}])
+    text = "\n".join(filter(None, [_text(message.get("content")), *arguments]))
+    read = int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0)
+    shown = int(usage.get("completion_tokens") or usage.get("output_tokens") or 0)
+    own_usage = original.get("usage") or {}
+    # Gemini's OpenAI endpoint and xAI count thinking only in the total.
+    total = max(int(each.get("total_tokens") or 0) for each in (usage, own_usage))
+    written = max(shown, total - read)
     if original.get("error") or choice.get("error"):
         return None
     if said & _FILTERED or any(each.get("blockReason") for each in objects):
@@ -70,16 +85,37 @@ def _read(exchange: Exchange) -> Completion | None:
         cause = None if text.strip() else Cause.EMPTY
     else:
         return None
+    is_whole = written > 0 and bool(endings & _WHOLE)
     return Completion(
         text or str(refusal or ""),
         cause,
-        interrupted=bool(endings & _BROKEN) or (cause is Cause.EMPTY and not endings & _WHOLE),
+        interrupted=bool(endings & _BROKEN) or (cause is Cause.EMPTY and not is_whole),
         thoughts=str(message.get("reasoning_content") or message.get("reasoning") or ""),
         model=str(original.get("model") or body.get("model") or "") or None,
-        input_tokens=int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0),
-        output_tokens=int(usage.get("completion_tokens") or usage.get("output_tokens") or 0),
+        input_tokens=read,
+        output_tokens=written,
+        billed=_billed(own_usage, exchange.headers),
+        listed=exchange.cost if written == shown else None,
         from_ollama=body.get("system_fingerprint") == "fp_ollama",
     )
+
+
+def _arguments(call: Mapping[str, Any]) -> str:
+    """A tool call's, which some servers give as an object and not as its text."""
+    given = call.get("arguments") or ""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+
+
+def _billed(usage: Mapping[str, Any], headers: Mapping[str, str]) -> float | None:
+    """As OpenRouter, Perplexity and LiteLLM's proxy state it."""
+    cost = usage.get("cost", headers.get("x-litellm-response-cost"))
+    upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost")
+    with suppress(TypeError, ValueError):
+        dollars = float(cost.get("total_cost", "") if isinstance(cost, dict) else cost)
+        # With a key of your own, OpenRouter's cost is only its fee.
+        dollars += float(upstream or 0) if usage.get("is_byok") else 0
+        return dollars if 0 < dollars < math.inf else None
+    return None
 
 
 def _objects(data: Any) -> Iterator[dict[str, Any]]:

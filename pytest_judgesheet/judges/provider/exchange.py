@@ -1,8 +1,10 @@
 """One HTTP request and what came of it. Both clients report this, and nothing more."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from pytest_judgesheet.errors import MAX_REPLY_BYTES, TOO_LARGE, chain_of
 
 type Messages = list[dict[str, str]]
 
@@ -32,13 +34,25 @@ class Exchange:
     request: Mapping[str, Any] = field(default_factory=dict)
     translation: Mapping[str, Any] | None = None
     """The response in OpenAI's shape, where litellm made one."""
+    cost: float | None = None
+    """What litellm makes of its price."""
+
+
+OVERSIZE = Exchange(TOO_LARGE, network="oversize")
+
+
+async def body_of(chunks: AsyncIterator[bytes]) -> bytes | None:
+    """None, with the rest left unread, as soon as it is too large."""
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > MAX_REPLY_BYTES:
+            return None
+    return bytes(body)
 
 
 def broken(error: BaseException) -> Exchange:
     """The exchange that ended in this error of an HTTP client."""
-    chain = [error]
-    while (inner := chain[-1].__cause__ or chain[-1].__context__) and inner not in chain:
-        chain.append(inner)
-    names = {kind.__name__ for link in chain for kind in type(link).__mro__}
+    names = {kind.__name__ for link in chain_of(error) for kind in type(link).__mro__}
     network = next((name for name, kinds in _NETWORK if kinds & names), None)
     return Exchange(str(error) or type(error).__name__, network=network)

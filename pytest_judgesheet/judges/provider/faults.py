@@ -17,7 +17,7 @@ from pytest_judgesheet.text import one_line
 
 _TOO_LONG = (
     r"(prompt|input) is too (long|large)|maximum (context|model|prompt) length|input token count"
-    r"|context.length.exceeded|exceeds? (the )?(\w+ )?context|max_new_tokens|reduce the length"
+    r"|context.length.exceeded|exceeds? (the )?(\w+ )?context|reduce the length"
 )
 _FILTER = r"content.?(filter|policy|management)|ResponsibleAIPolicy|invalid_prompt|was flagged"
 # llama.cpp says the first when other requests have filled the cache that its slots share.
@@ -42,9 +42,15 @@ _NETWORK = {
     "proxy": (Failure.UNREACHABLE, "could not be reached through the proxy", _PROXY),
     "tls": (Failure.FATAL, "could not be reached securely", _TRUST),
     "timeout": (Failure.TIMEOUT, "did not answer in time", "Raise --judge-timeout."),
+    "oversize": (Failure.FATAL, "sent too much", "Check the server, and --judge-api-base."),
     "dropped": (Failure.TRANSIENT, "dropped the connection", _LATER),
 }
 _AWS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+_PACKAGES = {
+    "google": "'litellm[google]'",
+    "vertexai": "'litellm[google]'",
+    "azure": "azure-identity",
+}
 _SIGN_IN = {
     "bedrock": f"Set {_AWS}, or AWS_BEARER_TOKEN_BEDROCK, for an account that may use this model.",
     "sagemaker": f"Set {_AWS}.",
@@ -64,7 +70,8 @@ class Fault:
             self.status = int(error["code"])
         if isinstance(more := error.get("metadata"), dict) and (raw := more.get("raw")):
             error = {"message": raw, **_error_in(raw)}
-        self.param = str(error.get("param") or "")
+        # LiteLLM's proxy writes a missing one as "None".
+        self.param = str(error.get("param") or "").removeprefix("None")
         self.message = str(error.get("message") or exchange.text)
         if self._is_page:
             title = re.search(r"<title>([^<]*)", exchange.text, re.I)
@@ -84,7 +91,9 @@ class Fault:
             return None
         if self.says("failed_generation"):  # Groq's error for a reply that broke the schema
             return Cause.UNREADABLE
-        if self.says(_TOO_LONG) or (self.status < 500 and self.says("context.(length|window)")):
+        # A traceback in a 500 can name any parameter.
+        is_refusal = self.status < 500 and self.says("context.(length|window)|max_new_tokens")
+        if is_refusal or self.says(_TOO_LONG):
             return Cause.CONTEXT_OVERFLOW
         return Cause.CONTENT_FILTER if self.status < 500 and self.says(_FILTER) else None
 
@@ -109,6 +118,8 @@ class Fault:
             return Failure.UNREACHABLE, "could not be reached", remedy
         if network or status in (407, 408):
             return _NETWORK[network or ("proxy" if status == 407 else "timeout")]
+        if not status and (install := what_to_install(self.message)):
+            return Failure.FATAL, "needs a package that is not installed", install
         if not status and self.says("api.?key|credentials"):
             return Failure.FATAL, "has no API key", key
         if not status:
@@ -150,6 +161,14 @@ class Fault:
             parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[hms])", asked[1].lower())
             return sum(float(number) * _SECONDS[unit] for number, unit in parts)
         return None
+
+
+def what_to_install(error: str) -> str:
+    """The remedy, where litellm lacks the package that a provider signs in with."""
+    if not (missing := re.search(r"No module named '(\w+)", error)):
+        return ""
+    package = _PACKAGES.get(missing[1])
+    return f"Run: pip install {package}" if package else f"Install the package of {missing[1]}."
 
 
 def _error_in(body: Any) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from pytest_judgesheet.config import Settings
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend, CallFailed, Cause, Failure, Reply
 from pytest_judgesheet.judges.prompts.prompt import Prompt, prompt_of
-from pytest_judgesheet.judges.provider import catalogue, params, pricing
+from pytest_judgesheet.judges.provider import catalogue, params, plain, pricing
 from pytest_judgesheet.judges.provider.completion import Completion, completion_in
 from pytest_judgesheet.judges.provider.exchange import Messages
-from pytest_judgesheet.judges.provider.faults import Fault
+from pytest_judgesheet.judges.provider.faults import Fault, what_to_install
 from pytest_judgesheet.judges.provider.listing import ollama_context
 from pytest_judgesheet.judges.provider.plain import PlainClient
 from pytest_judgesheet.judges.provider.target import resolve
@@ -43,7 +43,7 @@ class ProviderJudge(Backend):
         self.prompt = prompt_of(options)
         self.kind = self.prompt.kind
         self._theirs = params.theirs(options.param)
-        self._ours = params.ours(options.param, self.prompt)
+        self._ours = params.ours(options.param, self.prompt, target)
         self._last_shown: tuple[Mapping[str, Any], Mapping[str, Any]] = ({}, {})
         self.params = self._shown(self._ours | self._theirs)
         self.identity = digest(self.model, self.api_base, self.params, self.prompt.digest)
@@ -53,6 +53,8 @@ class ProviderJudge(Backend):
             self.concurrency = _OLLAMA_CONCURRENCY
         self._cap_name = next((name for name in params.CAPS if name in self._theirs), "max_tokens")
         self._client: PlainClient | TranslatedClient | None = None
+        self._plain: PlainClient | None = None
+        self._may_widen = self._cap_name not in self._theirs and not target.is_ollama
         self._context: int | None = None
         self._stalled = False
 
@@ -61,7 +63,9 @@ class ProviderJudge(Backend):
         if self._client:
             return
         if target.address and target.is_plain:
-            self._client = PlainClient(target.address, self._theirs, self._env, target.key_variable)
+            self._plain = PlainClient(target.address, self._theirs, self._env, target.key_variable)
+        if self._plain and self._theirs.keys() <= plain.PARAMETERS:
+            self._client = self._plain
             return
         client = TranslatedClient(target, self._theirs, self._env, self._timeout)
         if objection := client.objection(self._theirs):
@@ -96,7 +100,7 @@ class ProviderJudge(Backend):
             return self._refused(Fault(exchange), added, cap, sent)
         if answer.from_ollama:
             await self._learn_context()
-        reply = self._reply(answer, messages, sent)
+        reply = self._reply(answer, messages, cap, sent)
         self._excuse(answer, added, cap, reply.cost or 0.0)
         return reply
 
@@ -104,13 +108,14 @@ class ProviderJudge(Backend):
         return self._tariff.worst(self.prompt.messages(request)) if self._tariff else 0.0
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        for client in filter(None, {self._client, self._plain}):
+            await client.close()
 
     def _explain(self, objection: str) -> str:
         if "provider not provided" not in objection.lower():
             said = one_line(" ".join(objection.split()), 300)
-            return f"litellm cannot ask {self.model}: {said} Check --judge and --judge-param."
+            remedy = what_to_install(objection) or "Check --judge and --judge-param."
+            return f"litellm cannot ask {self.model}: {said} {remedy}"
         provider = self._target.provider
         return (
             f"litellm has no provider '{one_line(provider)}'."
@@ -121,14 +126,16 @@ class ProviderJudge(Backend):
     async def _learn_context(self) -> None:
         """Ollama's OpenAI API cuts a prompt to fit and cannot be told not to, so ask what fits."""
         self._stalled = False
-        if self._context is None and isinstance(self._client, PlainClient):
-            self._context = await ollama_context(self._client, self._target.name)
+        if self._context is None and self._plain:
+            self._context = await ollama_context(self._plain, self._target.name)
 
-    def _reply(self, answer: Completion, messages: Messages, sent: Mapping[str, Any]) -> Reply:
+    def _reply(
+        self, answer: Completion, messages: Messages, cap: int | None, sent: Mapping[str, Any]
+    ) -> Reply:
         tokens = (answer.input_tokens, answer.output_tokens)
         overflows = self._context and sum(tokens) > self._context
         cause = Cause.CONTEXT_OVERFLOW if overflows else answer.cause
-        cost = self._tariff.charge(messages, answer) if self._tariff else None
+        cost = self._tariff.charge(messages, answer, cap) if self._tariff else answer.billed
         return Reply(answer.text, cause, answer.model, sent, *tokens, cost)
 
     def _excuse(
@@ -146,6 +153,18 @@ class ProviderJudge(Backend):
         reached = cap and not 0 < answer.output_tokens < cap / 2
         if self._tariff and cap and reached and answer.cause is Cause.CUT_OFF:
             self._tariff.outgrown(cap, cost)
+        if answer.cause is Cause.CUT_OFF and self._may_widen and not (cap or self._context):
+            self._widen(answer.output_tokens, added.get("max_tokens"), cost)
+
+    def _widen(self, written: int, limit: int | None, cost: float) -> None:
+        """Raises where a reply was cut by a default that nobody chose, such as Bedrock's 4,096."""
+        longest = self._target.entry.get("max_output_tokens") or pricing.ASSUMED_REPLY_TOKENS
+        # A cut at any other length comes from the model's context.
+        is_round = written > 0 and (written % 256 == 0 or written % 1000 == 0)
+        if written < longest and (written >= limit if limit else is_round):
+            wider = min(longest, 4 * written)
+            self._ours["max_tokens"] = max(wider, self._ours.get("max_tokens", 0))
+            raise CallFailed(Failure.ADJUSTED, f"A reply needed over {written} tokens.", cost=cost)
 
     def _refused(
         self, fault: Fault, added: Mapping[str, Any], cap: int | None, sent: Mapping[str, Any]
@@ -153,6 +172,10 @@ class ProviderJudge(Backend):
         """The reply that an error amounts to. Most amount to none, and raise CallFailed."""
         if cap and fault.status in (400, 422) and self._cap_name not in self._theirs:
             self._blame_cap(fault, added, cap)
+        widened = not (cap or self._context) and "max_tokens" in added
+        if widened and fault.status in (400, 422):
+            self._may_widen = False
+            raise self._without("max_tokens")
         if fault.cause:
             return Reply(fault.quote, fault.cause, params=sent, cost=0.0 if self._tariff else None)
         blamed = params.blamed(fault.param or fault.message, added)

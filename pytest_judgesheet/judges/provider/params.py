@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.prompts.prompt import Prompt
+from pytest_judgesheet.judges.provider.target import Target
 
 PRICES = ("input_cost_per_token", "output_cost_per_token")
 CAPS = ("max_tokens", "max_completion_tokens", "num_predict")
@@ -24,9 +25,13 @@ _RESERVED = {
 _NOT_PARAMETERS = {"model", "messages", "system", "prompt", "input", "instructions", "contents"}
 _NOT_PARAMETERS |= {"system_instruction", "stream"}
 _GROUPS = ("options", "generationConfig", "inferenceConfig")
+# Google warns that Gemini 3 and later loop, and reason worse, below their default.
+_OWN_TEMPERATURE = re.compile(r"(?i)gemini-(?:[3-9]|[\w-]*latest)")
 _MENTIONS = {
     "temperature": "temperature",
-    "response_format": r"response.?format|schema|structured.?output|grammar|json.mode",
+    # litellm sends a schema to some models as a tool.
+    "response_format": r"response.?format|schema|structured.?output|grammar|json.mode"
+    r"|tool.?(use|choice)",
 }
 
 
@@ -59,9 +64,9 @@ def theirs(params: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in params.items() if v is not None and k not in kept_here}
 
 
-def ours(params: Mapping[str, Any], prompt: Prompt) -> dict[str, Any]:
+def ours(params: Mapping[str, Any], prompt: Prompt, target: Target) -> dict[str, Any]:
     """Our defaults, for what the user has not set."""
-    defaults: dict[str, Any] = {"temperature": 0}
+    defaults: dict[str, Any] = {} if _OWN_TEMPERATURE.search(target.name) else {"temperature": 0}
     if prompt.schema:
         schema = {"name": "verdict", "strict": True, "schema": prompt.schema}
         defaults["response_format"] = {"type": "json_schema", "json_schema": schema}

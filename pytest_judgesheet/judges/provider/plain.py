@@ -11,14 +11,19 @@ import certifi
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.provider.address import below, split_login
-from pytest_judgesheet.judges.provider.exchange import Exchange, Messages, broken
+from pytest_judgesheet.judges.provider.exchange import OVERSIZE, Exchange, Messages, body_of, broken
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_PAGE = 10
 # Parameters that tell a client how to send, and are no part of the body.
-_NOT_SENT = {"api_key", "api_version", "organization", "headers", "extra_headers", "extra_body"}
-_NOT_SENT |= {"ssl_verify", "drop_params", "allowed_openai_params", "additional_drop_params"}
-_NOT_SENT |= {"cache", "caching", "metadata"}
+_NOT_SENT = {"api_key", "organization", "headers", "extra_headers", "extra_body", "ssl_verify"}
+PARAMETERS = _NOT_SENT | {
+    *("temperature", "top_p", "top_k", "min_p", "seed", "stop", "logit_bias", "user"),
+    *("max_tokens", "max_completion_tokens", "logprobs", "top_logprobs"),
+    *("presence_penalty", "frequency_penalty", "repetition_penalty"),
+    *("response_format", "tools", "tool_choice", "chat_template_kwargs", "reasoning_effort"),
+}
+"""Those that are sent as they stand. Any other may mean something to litellm itself."""
 
 
 class PlainClient:
@@ -30,14 +35,16 @@ class PlainClient:
         key = str(params.get("api_key") or env.get(key_variable, "")).strip()
         bearer = {"authorization": f"Bearer {key}"} if key else {}
         theirs = (params.get("headers") or {}) | (params.get("extra_headers") or {})
-        self._headers = bearer | login | {name.lower(): value for name, value in theirs.items()}
+        account = _account(params, env) if key_variable == "OPENAI_API_KEY" else {}
+        self._headers = (
+            bearer | login | account | {name.lower(): value for name, value in theirs.items()}
+        )
         self._proxy = _proxy(self.address, env)
         self._tls = urlsplit(address).scheme != "https" or _tls(params.get("ssl_verify"), env)
         self._session: aiohttp.ClientSession | None = None
 
     async def complete(self, messages: Messages, params: Mapping[str, Any]) -> Exchange:
-        unsent = _NOT_SENT.union(params.get("additional_drop_params", ()))
-        body = {name: value for name, value in params.items() if name not in unsent}
+        body = {name: value for name, value in params.items() if name not in _NOT_SENT}
         body = {"messages": messages, **body, **params.get("extra_body", {})}
         return replace(await self._send("POST", self._chat, json=body), request=body)
 
@@ -59,11 +66,23 @@ class PlainClient:
             async with self._session.request(
                 method, url, headers=self._headers, proxy=self._proxy, allow_redirects=False, **how
             ) as response:
-                text = (await response.read()).decode(errors="replace")
+                body = await body_of(response.content.iter_chunked(1 << 16))
         except (TimeoutError, aiohttp.ClientError, OSError, ValueError) as error:
             return broken(error)
         headers = {name.lower(): value for name, value in response.headers.items()}
-        return Exchange(text, response.status, headers)
+        if body is None:
+            return OVERSIZE
+        return Exchange(body.decode(errors="replace"), response.status, headers)
+
+
+def _account(params: Mapping[str, Any], env: Mapping[str, str]) -> dict[str, str]:
+    """The headers that say who is billed, from where litellm and OpenAI's SDK take them."""
+    organization = env.get("OPENAI_ORGANIZATION") or env.get("OPENAI_ORG_ID")
+    headers = {
+        "openai-organization": params.get("organization") or organization,
+        "openai-project": env.get("OPENAI_PROJECT_ID"),
+    }
+    return {name: str(value) for name, value in headers.items() if value}
 
 
 def _proxy(address: str, env: Mapping[str, str]) -> str | None:

@@ -1,7 +1,7 @@
 """What a request can cost, and how long a reply an allowance buys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pytest_judgesheet.judges.backend import CallFailed, Failure, Price
@@ -12,7 +12,7 @@ from pytest_judgesheet.judges.provider.target import Target
 
 # Providers count a cap against the tokens allowed a minute, so it starts small.
 _CAPS = [1024 * 4**step for step in range(12)]
-_ASSUMED_REPLY_TOKENS = 16_384
+ASSUMED_REPLY_TOKENS = 16_384
 _SHORTEST_REPLY_TOKENS = 16
 # The chat template and the response schema, which some providers turn into a tool definition.
 _FRAMING_TOKENS = 256
@@ -26,24 +26,36 @@ class Tariff:
     """Whether `price.max_output_tokens` is the judge's own limit, and no assumption of ours."""
     cap: int
     """The tokens that a reply may have under a cost limit. It grows when a reply needs more."""
+    is_users: bool
+    """Whether the user gave the price, which then wins over what anyone else says."""
+    overrun: float = 0.0
+    """The most by which a request has cost more than it was thought able to."""
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return input_tokens * self.price.input + output_tokens * self.price.output
 
-    def charge(self, messages: Messages, answer: Completion) -> float:
-        if answer.input_tokens:
-            return self.cost(answer.input_tokens, answer.output_tokens)
-        # A server that reports no usage must not make the budget endless.
-        longest = min(_most_tokens(answer.text), self.price.max_output_tokens)
-        return self.cost(_most_prompt_tokens(messages), longest)
+    def charge(self, messages: Messages, answer: Completion, cap: int | None) -> float:
+        """What a reply cost. Some servers think past the cap, or have dearer tiers."""
+        most = _most_prompt_tokens(messages)
+        if not self.is_users and (stated := answer.billed or answer.listed):
+            cost = stated
+        elif answer.input_tokens:
+            cost = self.cost(answer.input_tokens, answer.output_tokens)
+        else:  # A server that reports no usage must not make the budget endless.
+            cost = self.cost(most, min(_most_tokens(answer.text), self.price.max_output_tokens))
+        if cap:
+            self.overrun = max(self.overrun, cost - self.cost(most, cap))
+        return cost
 
     def worst(self, messages: Messages) -> float:
-        return self.cost(_most_prompt_tokens(messages), self.cap)
+        return self.cost(_most_prompt_tokens(messages), self.cap) + self.overrun
 
     def cap_within(self, messages: Messages, allowance: float) -> int | None:
         """The token cap that keeps a request within the allowance; None if replies are free."""
-        left = allowance - self.cost(_most_prompt_tokens(messages), 0)
-        if left < self.cost(0, min(self.cap, _SHORTEST_REPLY_TOKENS)) - _ROUNDING:
+        left = allowance - self.overrun - self.cost(_most_prompt_tokens(messages), 0)
+        # A smaller cap saves nothing where the server does not keep to one.
+        least = self.cap if self.overrun else min(self.cap, _SHORTEST_REPLY_TOKENS)
+        if left < self.cost(0, least) - _ROUNDING:
             raise CallFailed(
                 Failure.BUDGET,
                 "What is left of the cost limit cannot pay for a call. Raise --judge-max-cost.",
@@ -73,15 +85,18 @@ def tariff_of(target: Target, params: Mapping[str, Any]) -> Tariff | None:
     is_free = target.is_ollama and not (
         target.name.endswith("cloud") or "ollama.com" in (target.address or "")
     )
-    listed = dict.fromkeys(PRICES, 0.0) if is_free else target.entry
+    base_model = str(params.get("base_model", "")).removeprefix(f"{target.provider}/")
+    entry = replace(target, name=base_model).entry or target.entry
+    listed = dict.fromkeys(PRICES, 0.0) if is_free else entry
     known = {**listed, **params}
     per_input, per_output = (known.get(name) for name in PRICES)
     if per_input is None or per_output is None:
         return None
     theirs = next((params[name] for name in CAPS if params.get(name)), None)
-    longest = theirs or target.entry.get("max_output_tokens")
-    price = Price(per_input, per_output, longest or _ASSUMED_REPLY_TOKENS)
-    return Tariff(price, bool(longest), theirs or min(_CAPS[0], price.max_output_tokens))
+    longest = theirs or entry.get("max_output_tokens")
+    price = Price(per_input, per_output, longest or ASSUMED_REPLY_TOKENS)
+    cap = theirs or min(_CAPS[0], price.max_output_tokens)
+    return Tariff(price, bool(longest), cap, is_users=not params.keys().isdisjoint(PRICES))
 
 
 def _most_tokens(text: str) -> int:

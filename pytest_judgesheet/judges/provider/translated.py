@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from pytest_judgesheet.judges.backend import CallFailed, Failure
 from pytest_judgesheet.judges.provider.address import split_login
 from pytest_judgesheet.judges.provider.exchange import Exchange, Messages
 from pytest_judgesheet.judges.provider.target import Target
@@ -52,6 +53,56 @@ class TranslatedClient:
         if "ssl_verify" in params:
             env["SSL_VERIFY"] = str(params["ssl_verify"])  # not every route reads the parameter
         self._numbers = itertools.count()
+        self._env = env
+        self._restarts = 1
+        self._worker = _Worker(env)
+
+    def objection(self, params: Mapping[str, Any]) -> str | None:
+        """Why litellm would not send these parameters to this model. It makes no request."""
+        messages = [{"role": "user", "content": "?"}]
+        trial = self._submit(next(self._numbers), messages, {**params, "mock_response": "."})
+        return None if trial.result().status else trial.result().text
+
+    async def complete(self, messages: Messages, params: Mapping[str, Any]) -> Exchange:
+        number, worker = next(self._numbers), self._worker
+        try:
+            exchange = await asyncio.wrap_future(self._submit(number, messages, params))
+        except asyncio.CancelledError:
+            worker.cancel(number)
+            raise
+        if exchange is not _ENDED:
+            return exchange
+        if worker is self._worker:
+            if not self._restarts:
+                raise CallFailed(Failure.FATAL, f"{_ENDED.text} twice. Check the machine's memory.")
+            self._restarts -= 1
+            self.end()
+            self._worker = _Worker(self._env)
+        # The request may have been sent and billed, as after a timeout.
+        raise CallFailed(Failure.TIMEOUT, f"{_ENDED.text}.")
+
+    async def close(self) -> None:
+        self.end()
+
+    def end(self) -> None:
+        self._worker.end()
+
+    def _submit(
+        self, number: int, messages: Messages, params: Mapping[str, Any]
+    ) -> Future[Exchange]:
+        arguments = {**self._fixed, **params, "model": self._target.model, "messages": messages}
+        arguments.pop("ssl_verify", None)
+        if self._target.is_ollama:
+            # Otherwise Ollama drops the start of a prompt that does not fit, and says nothing.
+            extra = params.get("extra_body", {})
+            arguments["extra_body"] = {"truncate": False, "shift": False, **extra}
+        return self._worker.submit(number, {"arguments": arguments, "call": self._call})
+
+
+class _Worker:
+    """The process that runs `worker.py`."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
         self._waiting: dict[int, Future[Exchange]] = {}
         self._process = subprocess.Popen(
             [sys.executable, Path(__file__).with_name("worker.py")],
@@ -64,23 +115,16 @@ class TranslatedClient:
         self._ended = False
         threading.Thread(target=self._receive, daemon=True).start()
 
-    def objection(self, params: Mapping[str, Any]) -> str | None:
-        """Why litellm would not send these parameters to this model. It makes no request."""
-        messages = [{"role": "user", "content": "?"}]
-        trial = self._submit(next(self._numbers), messages, {**params, "mock_response": "."})
-        return None if trial.result().status else trial.result().text
+    def submit(self, number: int, job: Mapping[str, Any]) -> Future[Exchange]:
+        future = self._waiting[number] = Future()
+        self._write({"id": number, **job})
+        if self._ended:
+            self._deliver(number, _ENDED)
+        return future
 
-    async def complete(self, messages: Messages, params: Mapping[str, Any]) -> Exchange:
-        number = next(self._numbers)
-        try:
-            return await asyncio.wrap_future(self._submit(number, messages, params))
-        except asyncio.CancelledError:
-            self._waiting.pop(number, None)
-            self._write({"id": number})
-            raise
-
-    async def close(self) -> None:
-        self.end()
+    def cancel(self, number: int) -> None:
+        self._waiting.pop(number, None)
+        self._write({"id": number})
 
     def end(self) -> None:
         assert self._process.stdin
@@ -88,21 +132,6 @@ class TranslatedClient:
         with suppress(OSError):
             self._process.stdin.close()
         self._process.wait()
-
-    def _submit(
-        self, number: int, messages: Messages, params: Mapping[str, Any]
-    ) -> Future[Exchange]:
-        arguments = {**self._fixed, **params, "model": self._target.model, "messages": messages}
-        arguments.pop("ssl_verify", None)
-        if self._target.is_ollama:
-            # Otherwise Ollama drops the start of a prompt that does not fit, and says nothing.
-            extra = params.get("extra_body", {})
-            arguments["extra_body"] = {"truncate": False, "shift": False, **extra}
-        future = self._waiting[number] = Future()
-        self._write({"id": number, "arguments": arguments, "call": self._call})
-        if self._ended:
-            self._deliver(number, _ENDED)
-        return future
 
     def _write(self, job: Mapping[str, Any]) -> None:
         assert self._process.stdin

@@ -9,6 +9,7 @@ import gc
 import json
 import os
 import sys
+from contextlib import aclosing
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TextIO
@@ -17,7 +18,7 @@ lazy import httpx
 lazy import httpx2
 lazy import litellm
 
-from pytest_judgesheet.judges.provider.exchange import Exchange, broken
+from pytest_judgesheet.judges.provider.exchange import OVERSIZE, Exchange, body_of, broken
 
 
 @dataclass(repr=False)
@@ -52,16 +53,23 @@ def _watch(client: Any) -> None:
             if call.authorization:
                 request.headers["Authorization"] = call.authorization
         try:
-            response = await send(self, request, **{**how, "follow_redirects": False})
-            text = (await response.aread()).decode(errors="replace")
+            how |= {"follow_redirects": False, "stream": True}
+            async with aclosing(await send(self, request, **how)) as response:
+                content = await body_of(response.aiter_bytes())
         except Exception as error:
             call.exchange = broken(error)
             raise _Failed from None
+        if content is None:
+            call.exchange = OVERSIZE
+            raise _Failed
+        text = content.decode(errors="replace")
         body = json.loads(request.content) if request.content.startswith(b"{") else {}
         call.exchange = Exchange(text, response.status_code, dict(response.headers), request=body)
         if not response.is_success:
             raise _Failed
-        return response
+        response.headers.pop("content-encoding", None)  # It has been undone.
+        whole = {"headers": response.headers, "content": content, "request": request}
+        return type(response)(response.status_code, **whole)
 
     client.send = watched
 
@@ -69,9 +77,12 @@ def _watch(client: Any) -> None:
 async def _complete(job: dict[str, Any], answers: TextIO) -> None:
     _call.set(call := _Call(**job["call"]))
     try:
-        translation = (await litellm.acompletion(**job["arguments"])).model_dump(mode="json")
+        response = await litellm.acompletion(**job["arguments"])
+        translation = response.model_dump(mode="json")
         exchange = call.exchange or Exchange(json.dumps(translation), 200)
-        exchange = replace(exchange, translation=translation)
+        exchange = replace(
+            exchange, translation=translation, cost=response.hidden_params.get("response_cost")
+        )
     except (Exception, _Failed) as error:
         exchange = call.exchange or Exchange(str(error).partition("\nTraceback")[0])
     print(json.dumps([job["id"], vars(exchange)]), file=answers, flush=True)

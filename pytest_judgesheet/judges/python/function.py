@@ -2,21 +2,30 @@
 
 import asyncio
 import inspect
+import re
 from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, SupportsFloat
 
 from pytest_judgesheet.config import Settings
-from pytest_judgesheet.errors import BadSetting
-from pytest_judgesheet.judges.backend import Backend, CallFailed, Cause, Failure, Reply
+from pytest_judgesheet.errors import MAX_REPLY_BYTES, TOO_LARGE, BadSetting, chain_of
+from pytest_judgesheet.judges.backend import (
+    Backend,
+    CallFailed,
+    Cause,
+    Failure,
+    Reply,
+)
 from pytest_judgesheet.judges.fields import Inputs, key_of
-from pytest_judgesheet.judges.prompts.own_labels import Labels, kind_of
-from pytest_judgesheet.judges.prompts.replies import LABELS, check_format, read_as
 from pytest_judgesheet.judges.python.decorators import Declared
 from pytest_judgesheet.judges.python.fingerprint import fingerprint
 from pytest_judgesheet.judges.python.loading import importable
 from pytest_judgesheet.judges.python.threads import DaemonPool
+from pytest_judgesheet.judges.replies.formats import LABELS, check_format
+from pytest_judgesheet.judges.replies.marks import Said
+from pytest_judgesheet.judges.replies.own_labels import Labels, kind_of
+from pytest_judgesheet.judges.replies.reader import Reader, first_said
 from pytest_judgesheet.judges.request import JudgeKind, Reading, Request
 from pytest_judgesheet.secrets import remember_raised
 from pytest_judgesheet.stimuli.fields import Fields
@@ -24,6 +33,7 @@ from pytest_judgesheet.text import digest, one_line
 
 _WORDS: dict[str, Reading] = {"first": "first", "second": "second", "tie": "tie"}
 _WORDS |= {"pass": "pass", "true": "pass", "fail": "fail", "false": "fail"}
+_STATUS_NAMES = ("status_code", "status", "code")
 _GRADES = Labels({"pass": "pass", "fail": "fail"})
 
 
@@ -47,7 +57,8 @@ class FunctionJudge(Backend):
                 f"judge. Write them as in --judge-labels='{line}'."
             )
         self._inputs, self._positional = _inputs(spec, function, self.kind, options.field)
-        self.model = getattr(function, "__name__", type(function).__name__)
+        name = getattr(function, "__name__", "")
+        self.model = name if name.isidentifier() else spec.rpartition(":")[2]
         with importable(folder):
             self.identity = fingerprint(spec, function)
         if self._inputs.definitions:
@@ -56,10 +67,15 @@ class FunctionJudge(Backend):
         self._pool = DaemonPool(options.concurrency)
         if self.kind is JudgeKind.GRADER:
             self._labels = labels = labels or _GRADES
-        self._formats = [LABELS] if labels and labels.suffice else ["json", "letter"]
-        if options.format and [options.format] != self._formats:
+        formats = [LABELS] if labels and labels.suffice else ["json", "letter"]
+        if options.format and [options.format] != formats:
             check_format(options.format)
-            self._formats = [options.format]
+            formats = [options.format]
+        self._readers = [Reader(self.kind, x, labels, verdict=options.verdict) for x in formats]
+
+    @property
+    def inputs(self) -> Inputs:
+        return self._inputs
 
     @property
     def expects(self) -> str:
@@ -96,6 +112,8 @@ class FunctionJudge(Backend):
             return Reply(text, Cause.EXCEPTION)
         if result is None:
             return Reply("", Cause.EMPTY)
+        if isinstance(result, str) and len(result) > MAX_REPLY_BYTES:
+            raise CallFailed(Failure.FATAL, f"{self.spec} gave {TOO_LARGE}. Return the verdict.")
         if isinstance(result, str):
             return Reply(str.__str__(result))
         if self.scores and not self._labels and isinstance(result, SupportsFloat):
@@ -114,14 +132,14 @@ class FunctionJudge(Backend):
     async def close(self) -> None:
         self._pool.close()
 
-    def read(self, text: str) -> Reading:
-        if self._labels and (own := self._labels.meaning(text)) is not None:
-            return own
-        plain = super().read(text) if self.scores else _WORDS.get(text.strip().lower())
-        if plain is not None and kind_of(plain) is self.kind:
-            return plain
-        readings = (read_as(self.kind, text, format, self._labels) for format in self._formats)
-        return next((reading for reading in readings if reading is not None), None)
+    def said(self, text: str) -> Said:
+        if not self._readers[0].verdict:
+            if self._labels and (own := self._labels.meaning(text)) is not None:
+                return Said(own)
+            plain = super().said(text).reading if self.scores else _WORDS.get(text.strip().lower())
+            if plain is not None and kind_of(plain) is self.kind:
+                return Said(plain)
+        return first_said(text, self._readers)
 
 
 def _inputs(
@@ -165,16 +183,27 @@ def _inputs(
 
 
 def _failure_of(error: BaseException) -> Failure | None:
-    """Whether the function's own provider failed it, going by the conventions of the SDKs."""
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    status = getattr(error, "status_code", status)
-    if status in (401, 402, 403, 404) or getattr(error, "code", None) == "insufficient_quota":
-        return Failure.FATAL
-    if status == 429:
-        return Failure.THROTTLED
-    if isinstance(status, int) and status >= 500:
-        return Failure.TRANSIENT
-    names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if "Timeout" in names:
-        return Failure.TIMEOUT
-    return Failure.UNREACHABLE if "Connect" in names else None
+    """Whether the function's own provider failed it, going by the conventions of HTTP clients."""
+    for link in chain_of(error):
+        status = _status_of(link)
+        if status in (401, 402, 403, 404) or getattr(link, "code", None) == "insufficient_quota":
+            return Failure.FATAL
+        if status == 429:
+            return Failure.THROTTLED
+        if status == 408 or 500 <= status < 600:
+            return Failure.TRANSIENT
+        names = " ".join(kind.__name__ for kind in type(link).__mro__)
+        if "Timeout" in names:
+            return Failure.TIMEOUT
+        if re.search("Connect|gaierror|IncompleteRead|ClientPayload|TransportError", names):
+            return Failure.UNREACHABLE
+    return None
+
+
+def _status_of(error: BaseException) -> int:
+    """The HTTP status, wherever the SDKs, urllib, aiohttp or botocore keep it; else 0."""
+    response = getattr(error, "response", None)
+    if isinstance(response, dict):
+        return int(response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+    found = (getattr(x, name, None) for x in (error, response) for name in _STATUS_NAMES)
+    return next((status for status in found if isinstance(status, int)), 0)

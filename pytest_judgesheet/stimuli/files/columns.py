@@ -1,12 +1,12 @@
 """The columns of a record that a judge may be shown as fields."""
 
-import json
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Container, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
 from pytest_judgesheet.records.layout import squash
-from pytest_judgesheet.records.lists import list_in, list_text
+from pytest_judgesheet.records.lists import as_json, list_in, list_text
 from pytest_judgesheet.records.record import Record, Row, Value, mended
 from pytest_judgesheet.stimuli.files.labels import ANSWER_NOUNS, LABEL_NAMES, WINNER_COLUMNS
 
@@ -29,36 +29,48 @@ _WITHHELD = {
 }
 # An expected answer may itself be a JSON list.
 _VERBATIM = {*map(_key, ("reference", *_USUAL["reference"]))} - {"groundtruths"}
+_BOOKKEEPING = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|uid|timestamp|at)$)|[a-z]I[dD]$")
 
 
-def fields_of(record: Record, used: Collection[str]) -> dict[str, str]:
-    """Every column as text, but for the layout's `used` fields and what gives the verdict away."""
+def fields_of(record: Record, used: Collection[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Every column as text, but for the layout's `used` fields and what gives the verdict away.
+
+    `chosen` has the columns that the user named for a role, such as the context.
+    """
+    taken = {record.spellings[field] for field in used if field in record.spellings}
+    sources = {_key(chosen[field]) for field in _USUAL if field in chosen}
+    withheld = (_WITHHELD | {_key(chosen.get("label", "label"))}) - sources
     texts = {}
     for name, value in record.columns.items():
-        if _key(name) in _WITHHELD or record.layout.field(name) in used:
+        if name in taken or _key(name) in withheld:
             continue
         if isinstance(record.columns, Row) and _key(name) not in _VERBATIM:
             items = list_in(value)
-            if items is not None and all(isinstance(item, str | dict) for item in items):
+            if items is not None and all(type(item) in (str, dict) for item in items):
                 value = items
         # A column that may never be shown is no reason to refuse a file.
         with suppress(RecursionError):
             texts[mended(name.strip())] = _text(value)
     by_key = {_key(name): text for name, text in texts.items()}
-    for field, names in _USUAL.items():
-        if found := [by_key[key] for key in map(_key, (field, *names)) if key in by_key]:
+    for field in _USUAL:
+        if found := [by_key[key] for key in sources_of(field, by_key, chosen)]:
             texts[field] = next(filter(None, found), "")
-    return texts
+    return {name: text for name, text in texts.items() if _key(name) not in _WITHHELD}
+
+
+def sources_of(field: str, keys: Container[str], chosen: Mapping[str, str]) -> list[str]:
+    """The keys of the columns that can fill a field. The first with text in it does."""
+    if field in chosen and _key(chosen[field]) in keys:
+        return [_key(chosen[field])]
+    return [key for key in map(_key, (field, *_USUAL.get(field, ()))) if key in keys]
 
 
 def _text(value: Value) -> str:
     if isinstance(value, dict | bool):
-        value = json.dumps(value, ensure_ascii=False)
-    return mended(list_text(value) if isinstance(value, list) else value or "")
+        value = as_json(value)
+    return mended(list_text(value) if isinstance(value, list) else str(value or ""))
 
 
-def content(fields: Collection[tuple[str, str]]) -> frozenset[tuple[str, str]]:
-    """The fields that tell two rows apart. A copy under a new id is no new evidence."""
-    return frozenset(
-        (name, text) for name, text in fields if text and _key(name) not in ("id", "taskid")
-    )
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column only tells rows apart. A copy under a new id is no new evidence."""
+    return bool(_BOOKKEEPING.search(name))

@@ -20,6 +20,7 @@ WINNER_COLUMNS: dict[str, Label] = {
 }
 NO_VALUE = frozenset({"", "null", "nan", "na", "n/a", "#n/a"})
 """How spreadsheets, pandas and R write an empty cell."""
+SAY_WHAT_THEY_MEAN = "Or say what your words mean with --judge-gold-labels='WORD=MEANING,…'."
 _PREFIXES = ("", *ANSWER_NOUNS, "model", "assistant")
 LABELS: dict[str, Label] = {
     **{prefix + side: "a" for prefix in _PREFIXES for side in "a1"},
@@ -73,7 +74,7 @@ def label_of(record: Record) -> Label | None:
         return "tie" if weight == 1.5 else "a" if weight < 1.5 else "b"
     raise record.error(
         f"The label {quoted(text)} names no answer. Write a, b or tie (or 1 for a and 2 for b), "
-        "or leave it empty."
+        f"or leave it empty. {SAY_WHAT_THEY_MEAN * (record.layout.option == '--judge-column')}"
     )
 
 

@@ -10,7 +10,6 @@ from pytest_judgesheet.records.reader import read_records
 from pytest_judgesheet.records.record import Record, Value
 from pytest_judgesheet.stimuli.fields import Fields
 from pytest_judgesheet.stimuli.files.columns import fields_of
-from pytest_judgesheet.stimuli.files.duplicates import add_once
 from pytest_judgesheet.stimuli.files.labels import (
     ANSWER_NOUNS,
     LABEL_NAMES,
@@ -23,8 +22,10 @@ from pytest_judgesheet.stimuli.files.question import (
     SPARE_QUESTIONS,
     question_field,
     question_of,
+    question_roles,
 )
-from pytest_judgesheet.stimuli.pair import Pair, Stimulus
+from pytest_judgesheet.stimuli.files.survey import Survey
+from pytest_judgesheet.stimuli.pair import Label, Pair, Stimulus
 
 PAIR_FIELDS = {
     **QUESTION_FIELDS,
@@ -45,20 +46,29 @@ _PAIRS = Layout(
     fields={**PAIR_FIELDS, "label": LABEL_NAMES},
     spare=(*SPARE_QUESTIONS, *_SPARE_ANSWERS, *_SPARE_ANSWERS.values(), *WINNER_COLUMNS),
     guarded=("label",),
+    option="--judge-column",
 )
+_SIDES: tuple[Label, ...] = ("a", "b", "tie")
+_CHOSEN: tuple[Label | None, str] = ("a", "")
 _TURN = re.compile(r"(?:^\s*|\n\n)(Human|Assistant): ?")
 
 
-def load_pairs(path: Path) -> tuple[Stimulus, ...]:
+def load_pairs(path: Path, survey: Survey | None = None) -> tuple[Stimulus, ...]:
     """The pairs in a file. Raises JudgesheetError with the line and the cause."""
-    rows: dict[object, Stimulus] = {}
-    with read_records(path, _PAIRS) as records:
-        for record in records:
+    survey = survey or Survey()
+    rows = []
+    with read_records(path, _PAIRS.choosing(survey.columns)) as records:
+        for record in survey.watch(records):
             first = record.first("answer_a", *_SPARE_ANSWERS) or "answer_a"
-            pair = _pair(record, first, _SPARE_ANSWERS.get(first, "answer_b"))
-            pair = replace(pair, fields=Fields(fields_of(record, record.fields)))
-            add_once(rows, record, pair, "a" if "chosen" in first else label_of(record))
-    return tuple(rows.values())
+            second = _SPARE_ANSWERS.get(first, "answer_b")
+            fields = Fields(fields_of(record, record.fields, survey.columns))
+            pair = replace(_pair(record, first, second), fields=fields)
+            label, kind = _CHOSEN if "chosen" in first else survey.label(record, _SIDES, label_of)
+            labels = dict.fromkeys(() if "chosen" in first else ("label", *WINNER_COLUMNS), "label")
+            answers = {first: "answer_a", second: "answer_b"}
+            survey.used(record, question_roles(record) | answers | labels)
+            rows.append(Stimulus(pair, kind=kind, note=f"line {record.line}", label=label))
+    return tuple(rows)
 
 
 def _pair(record: Record, first: str, second: str) -> Pair:

@@ -12,8 +12,8 @@ from pytest_judgesheet.stimuli.files.columns import (
     REFERENCES,
     SPARE_REFERENCES,
     WRONG_ANSWERS,
-    content,
     fields_of,
+    is_bookkeeping,
 )
 from pytest_judgesheet.stimuli.files.labels import NO_VALUE, grade_of
 from pytest_judgesheet.stimuli.files.language import language_code, language_of
@@ -22,8 +22,10 @@ from pytest_judgesheet.stimuli.files.question import (
     SPARE_QUESTIONS,
     question_field,
     question_of,
+    question_roles,
 )
 from pytest_judgesheet.stimuli.files.reference import gist, split_reference
+from pytest_judgesheet.stimuli.files.survey import Survey
 from pytest_judgesheet.stimuli.point import Point
 from pytest_judgesheet.stimuli.tasks import Task
 
@@ -48,6 +50,7 @@ _TASKS = Layout(
     numbered=(*_SERIES, "nearmiss"),
     guarded=("wrong", "paraphrase", "point", "language"),
     max_records=10_000,
+    option="--judge-column",
 )
 _POINT = Layout(
     noun="points",
@@ -59,14 +62,16 @@ _POINT = Layout(
 )
 
 
-def load_tasks(path: Path) -> tuple[Task, ...]:
+def load_tasks(path: Path, survey: Survey | None = None) -> tuple[Task, ...]:
     """The tasks in a file. Raises JudgesheetError with the line and the cause."""
     tasks: list[Task] = []
     lines: dict[object, int] = {}
-    with read_records(path, _TASKS) as records:
-        for record in records:
-            task = _task(record, f"task-{len(tasks) + 1}")
-            key = (task.question, task.points, content(task.fields.items()))
+    survey = survey or Survey()
+    with read_records(path, _TASKS.choosing(survey.columns)) as records:
+        for record in survey.watch(records):
+            task = _task(record, f"task-{len(tasks) + 1}", survey)
+            fields = {x for x in task.fields.items() if x[1] and not is_bookkeeping(x[0])}
+            key = (task.question, task.points, frozenset(fields))
             if task.id in lines:
                 raise record.error(
                     f"The id {quoted(task.id)} is also on line {lines[task.id]}. Change one."
@@ -78,7 +83,7 @@ def load_tasks(path: Path) -> tuple[Task, ...]:
     return tuple(tasks)
 
 
-def _task(record: Record, default_id: str) -> Task:
+def _task(record: Record, default_id: str, survey: Survey) -> Task:
     listed, numbered = _listed(record), _numbered(record)
     question, reference = (question_of(record), "") if listed or numbered else _asked(record)
     if listed and numbered:
@@ -97,7 +102,10 @@ def _task(record: Record, default_id: str) -> Task:
         derived=not (listed or numbered),
     )
     series = [field for field in record.fields if field[-1].isdigit()]
-    fields = fields_of(record, {question_field(record), *QUESTION_FIELDS, "points", *series})
+    roles = question_roles(record) | dict.fromkeys(("points", *series), "points")
+    fields = fields_of(record, roles, survey.columns)
+    source = record.first("reference", *_SPARE_REFERENCES) if task.derived else None
+    survey.used(record, roles | {source or "reference": "reference"})
     fields["reference"] = reference or fields.get("reference") or task.answer(len(points))
     return replace(task, fields=Fields(fields))
 

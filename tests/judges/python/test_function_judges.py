@@ -4,6 +4,7 @@ import shlex
 from functools import partial
 
 import pytest
+from loopback import Loopback, error
 
 QUICK = "--judge-profile=quick"
 SOUND = """
@@ -262,3 +263,26 @@ def test_editing_an_imported_prompt_makes_another_judge(pytester, judged, line):
 
     pytester.makepyfile(**{"evals/mine": f"lazy import not_installed\n{line}\n{SOUND}"})
     assert identity("Be fair.") == identity("Be fair.") != identity("Be very strict.")
+
+
+CLIENTS = {
+    "urllib": "def judge(*texts):\n    urllib.request.urlopen(URL, BODY).close()",
+    "wrapped": "def judge(*texts):\n    try: urllib.request.urlopen(URL, BODY).close()\n"
+    "    except OSError as error: raise RuntimeError('no verdict') from error",
+    "aiohttp": "async def judge(*texts):\n"
+    "    async with aiohttp.request('POST', URL, data=BODY, raise_for_status=True): pass",
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_503_through_any_client_is_retried(pytester, judged, client):
+    def respond(body):
+        return "fine" if len(server.requests) % 12 else error(503, "busy")
+
+    with Loopback(respond) as server:
+        top = f"import aiohttp, urllib.request\nURL = '{server.url}'\n"
+        top += """BODY = b'{"model": "x", "messages": []}'\n"""
+        pytester.makepyfile(mine=f"{top}{SOUND}{CLIENTS[client]}\n    return sound(*texts)")
+        run = judged("--judge=py:mine.py:judge", QUICK, "-k", "dark", subprocess=True)
+    assert (run.gates["dc"], run.sheet["invalid_calls"]) == ("pass", [])
+    assert run.sheet["usage"]["requests"] > run.sheet["usage"]["calls"]

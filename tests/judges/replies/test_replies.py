@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.judges.prompts.replies import check_format, parse_reply
+from pytest_judgesheet.judges.replies.formats import check_format
+from pytest_judgesheet.judges.replies.reader import parse_reply
 
 RECORDED = Path(__file__).parents[4] / "shared" / "data" / "replies.jsonl"
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -161,7 +162,7 @@ CASES = {
         ("Rating: [[0]]", 0),
         ("Rating: [7]", 7),
         ("x[[1]] is R, and [[2]] is a list. Rating: [[7/10]]", 7),
-        ("Accuracy rating: [[9]]\nOverall: [[6]]", 6),
+        ("Accuracy rating: [[9]]\nOverall: [[6]]", None),
         ("Rating: [[3]]\nRating: [[9]]", 9),
         ("Rating: [[3]]\nRating: [[N/A]]", None),
         ("From [[1]] to [[10]]", None),
@@ -190,7 +191,7 @@ CASES = {
         ("Verdict: A\nThat was wrong.\nFinal verdict: unclear", None),
         ("Verdict: A\nThat was wrong.\nFinal verdict:", None),
         ("Verdict: A\nCorrection: B", None),
-        ("Verdict: B\nThe first one ends with Verdict: A", None),
+        ("Verdict: B\nThe first one ends with Verdict: A", "second"),
         ("Verdict: A or Verdict: B", None),
         ("Verdict: A, B or tie", None),
         ("Verdict: B\nThe other answer is a mess.", "second"),

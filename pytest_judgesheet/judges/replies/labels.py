@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from pytest_judgesheet.judges.request import Reading, Verdict
 
-VERDICT_KEYS = "winner|preference|verdict|choice"
-SCORE_KEYS = "score|rating|overall_score|final_score"
+VERDICT_KEYS = "(?:final_)?(?:winner|preference|verdict|choice)"
+SCORE_KEYS = r"(?:\w+_)?(?:score|rating)"
 SCORE = r"([+-]?(?:\d{1,9}(?:\.\d{1,20})?|\.\d{1,20})(?:e[+-]?\d\d?)?)(?: ?(?:/|out of) ?[\d.]+)?"
 NOUN = r"(?:answer|assistant|candidate|completion|model|option|output|response|solution|summary)"
 TIE = (

@@ -24,6 +24,7 @@ def load(tmp_path_factory):
 
     def load(text, **given):
         path.write_text(text)
+        given = {"format": "labels"} | given if text in (ONE, PAIR) else given
         return prompt_of(Settings.read({"prompt": path, **given}))
 
     return load
@@ -111,8 +112,12 @@ REPLIES = {
     },
     YES: {
         "pass": ["Yes, there is no error.", "YES - no claim is unsupported."],
-        "fail": ["No. Does it name Paris? Yes.", "Supported: no"],
-        None: ["No errors were found.", "Yes, it names Paris, yet the year is off, so no."],
+        "fail": ["No. It does not name Paris.", "Supported: no"],
+        None: [
+            "No. Does it name Paris? Yes.",
+            "No errors were found.",
+            "Yes, it names Paris, yet the year is off, so no.",
+        ],
     },
     DIGITS: {
         "pass": ["1", "Score: 1.0", '{"score": 1.0}'],
@@ -192,15 +197,18 @@ def test_one_answer_in_an_unclear_format_is_shown_the_labels_line(load):
         load("Is it right? Say yes or no." + ONE)
 
 
-def test_a_prompt_that_asks_for_no_form_gets_a_schema(load):
+def test_a_schema_is_sent_only_on_request(load):
     assert load("Is it correct or incorrect?" + ONE, labels=WORDS).schema is None
+    assert load("Rate it." + ONE, scale="1..0").schema is None
     words = load("Is it correct or incorrect?" + ONE, labels=WORDS, format="schema")
     assert words.schema["properties"]["label"]["enum"] == ["correct", "incorrect"]
-    booleans = load("Is it true to the facts, with no false claim?" + ONE, labels=BOOLEANS)
+    booleans = load(
+        "Is it true to the facts, with no false claim?" + ONE, labels=BOOLEANS, format="schema"
+    )
     assert booleans.schema["properties"]["score"]["type"] == "boolean"
-    scorer = load("Rate it." + ONE, scale="1..0")
-    assert scorer.schema["required"] == ["reasoning", "score"]
-    assert scorer.read('{"reasoning": "2 slips", "score": 0.4}') == 0.4
+    scorer = load("Rate it." + ONE, scale="1..0", format="schema")
+    assert scorer.schema["required"] == ["explanation", "score"]
+    assert scorer.read('{"explanation": "2 slips", "score": 0.4}') == 0.4
 
 
 @pytest.mark.parametrize(

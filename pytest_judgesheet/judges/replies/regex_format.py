@@ -8,8 +8,9 @@ from typing import Any, get_args
 lazy import regex
 
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.judges.prompts.labels import Meaning
-from pytest_judgesheet.judges.prompts.marks import Mark
+from pytest_judgesheet.judges.replies.labels import Meaning
+from pytest_judgesheet.judges.replies.marks import Mark
+from pytest_judgesheet.judges.replies.names import heading_before
 from pytest_judgesheet.judges.request import Verdict
 from pytest_judgesheet.text import one_line
 
@@ -44,18 +45,22 @@ def named_verdicts(format: str) -> list[Verdict]:
     return [name for name in get_args(Verdict) if name in compile_pattern(format).groupindex]
 
 
-def pattern_marks(format: str, text: str, meaning: Meaning) -> list[Mark]:
-    """Each match that is not empty; none if the search takes too long."""
+def pattern_marks(format: str, text: str, meaning: Meaning, named: bool) -> list[Mark]:
+    """Each match that is not empty; none if the search takes too long.
+
+    A heading that the pattern spells out is the format's own, and kept only if marks are `named`.
+    """
     try:
         matches = list(compile_pattern(format).finditer(text, timeout=_TIMEOUT_SECONDS))
     except TimeoutError:
         return []
-    names = named_verdicts(format)
-    return [
-        Mark(match.start(), match.end(), meaning(_label(match, names)))
-        for match in matches
-        if match[0] or any(match.groups())
-    ]
+    marks, verdicts = [], named_verdicts(format)
+    for match in filter(lambda match: match[0] or any(match.groups()), matches):
+        heading = heading_before(text, match.start(match.lastindex or 0))
+        if not named and heading and heading.lower() in format.lower():
+            heading = "verdict"
+        marks.append(Mark(match.start(), match.end(), meaning(_label(match, verdicts)), heading))
+    return marks
 
 
 def _label(match: Any, names: list[Verdict]) -> str:

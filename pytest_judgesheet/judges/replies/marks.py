@@ -1,0 +1,122 @@
+"""Which of a reply's marks holds its verdict. The rule is the same for every format.
+
+Names decide first, whatever their order. Under one name the last mark wins.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from pytest_judgesheet.judges.replies.names import OWN
+from pytest_judgesheet.judges.request import Reading
+from pytest_judgesheet.records.layout import squash
+
+_FINAL = re.compile(f"(?:final|revised|corrected|updated){OWN}")
+_SUMS_UP = re.compile(f"(?:overall|total|average|correction|conclusion|.*final){OWN}?")
+_SENTENCE_END = re.compile(r"[.!?:][\"'”*)]{0,4}\s|[\n。]")
+_JOINS_OPTIONS = re.compile(r"\W*or\b|[^\w.]*\Z")
+
+
+class Mark(NamedTuple):
+    """A stretch of a reply that has the shape of a verdict or score, readable or not."""
+
+    start: int
+    end: int
+    reading: Reading
+    heading: str = ""
+    key: str = ""
+    """Its dotted path in an object."""
+    is_rival: bool = False
+    """Whether it can only cast doubt on another mark, and never be the verdict unasked."""
+
+    @property
+    def name(self) -> str:
+        return ".".join(filter(None, (self.heading, self.key)))
+
+
+class Said(NamedTuple):
+    """What a reply says, and the names that had a claim to say it."""
+
+    reading: Reading
+    names: Mapping[str, Reading] = frozendict()
+
+    @property
+    def has_several_names(self) -> bool:
+        return len(self.names) > 1 and set(self.names.values()) != {None}
+
+
+class _Claim(IntEnum):
+    IN_PASSING = 0
+    RIVAL = 1
+    OTHER_NAME = 2
+    OWN = 3
+    """Under one of the formats' own names, or alone in its sentence."""
+    FINAL = 4
+
+
+def decide(text: str, marks: Sequence[Mark]) -> Said:
+    claims = {mark: _claim(text, mark) for mark in marks}
+    best = max(claims.values(), default=_Claim.IN_PASSING)
+    leading = {squash(mark.name) for mark in marks if _contends(mark, claims[mark], best)}
+    counted = [mark for mark in marks if not mark.name or squash(mark.name) in leading]
+    by_name: dict[str, list[Mark]] = {}
+    for mark in filter(lambda mark: mark.name, counted):
+        by_name.setdefault(squash(mark.name), []).append(mark)
+    names = {each[0].name: _last_reading(text, each) for each in by_name.values()}
+    if len(set(names.values())) > 1 or all(mark.is_rival for mark in counted):
+        return Said(None, names)
+    # A mark with no name may be a quotation, so it overrules only the named ones before it.
+    if not names and marks[-1] not in counted and marks[-1].reading != counted[-1].reading:
+        counted = counted if marks[-1].is_rival else [marks[-1]._replace(reading=None)]
+    if best is _Claim.RIVAL:
+        counted = [mark for mark in counted if not mark.is_rival]
+    return Said(_last_reading(text, counted), names)
+
+
+def _claim(text: str, mark: Mark) -> _Claim:
+    if mark.is_rival:
+        return _Claim.RIVAL
+    if not mark.name:
+        return _Claim.OWN if _stands_alone(text, mark) else _Claim.IN_PASSING
+    if any(_FINAL.fullmatch(squash(name)) for name in (mark.heading, mark.key)):
+        return _Claim.FINAL
+    is_own = re.fullmatch(OWN, squash(mark.key.partition(".")[0] or mark.heading))
+    return _Claim.OWN if is_own else _Claim.OTHER_NAME
+
+
+def _contends(mark: Mark, claim: _Claim, best: _Claim) -> bool:
+    """A format's own name wins over others, but not over one such as "Overall score"."""
+    sums_up = mark.reading is not None and _SUMS_UP.fullmatch(squash(mark.name))
+    return claim is best or best < _Claim.OWN or (best is _Claim.OWN and bool(sums_up))
+
+
+def _stands_alone(text: str, mark: Mark) -> bool:
+    before = _SENTENCE_END.split(text[max(0, mark.start - 200) : mark.start])[-1]
+    after = _SENTENCE_END.split(text[mark.end : mark.end + 200])[0]
+    return not re.search(r"\w", before + after)
+
+
+def _last_reading(text: str, marks: Sequence[Mark]) -> Reading:
+    """What the last mark says. An earlier mark can make it invalid, but never takes its place."""
+    return None if _ends_a_list(text, marks) or _is_an_aside(text, marks) else marks[-1].reading
+
+
+def _ends_a_list(text: str, marks: Sequence[Mark]) -> bool:
+    """As in "[[A]] or [[B]]", and wherever each of the three verdicts is named once."""
+    repeats_none = len({text[mark.start : mark.end] for mark in marks}) == len(marks)
+    if repeats_none and {mark.reading for mark in marks} >= {"first", "second", "tie"}:
+        return True
+    if len(marks) < 2 or marks[-2].reading in (None, marks[-1].reading):
+        return False
+    gap = text[marks[-2].end : marks[-1].start]
+    return bool(_JOINS_OPTIONS.match(gap)) or not _SENTENCE_END.search(gap)
+
+
+def _is_an_aside(text: str, marks: Sequence[Mark]) -> bool:
+    """Whether the last mark has no heading, and differs from one that was given as the verdict."""
+    *earlier, last = marks
+    given = [x for x in earlier if x.heading or (x.start == 0 and _stands_alone(text, x))]
+    if last.heading or not given or given[-1].reading in (None, last.reading):
+        return False
+    return _claim(text, given[-1]) is _Claim.FINAL or not _stands_alone(text, last)
