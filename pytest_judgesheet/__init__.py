@@ -1,35 +1,49 @@
 """Measure an LLM judge as an instrument.
 
-Every pytest run imports this package, so its public names load only when first used.
+Every pytest run imports this package, so its public names load only when used. A `lazy import`
+would keep the first value, which is stale once pytester has had the modules loaded again.
 """
 
-lazy from pytest_judgesheet.errors import JudgesheetError
-lazy from pytest_judgesheet.judges.python.decorators import grader, scorer
-lazy from pytest_judgesheet.judges.replies.reader import parse_reply
-lazy from pytest_judgesheet.measure.datasheet import Datasheet, load_datasheet
-lazy from pytest_judgesheet.measure.outcome import Outcome
-lazy from pytest_judgesheet.measure.properties import Property
-lazy from pytest_judgesheet.plugin.handle import JudgeHandle
-lazy from pytest_judgesheet.running.registry import Registry
-lazy from pytest_judgesheet.stimuli.pair import Example, Pair
-lazy from pytest_judgesheet.stimuli.strategies import styles
-lazy from pytest_judgesheet.stimuli.styles import Style
-lazy from pytest_judgesheet.stimuli.tasks import Task
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Datasheet",
-    "Example",
-    "JudgeHandle",
-    "JudgesheetError",
-    "Outcome",
-    "Pair",
-    "Property",
-    "Registry",
-    "Style",
-    "Task",
-    "grader",
-    "load_datasheet",
-    "parse_reply",
-    "scorer",
-    "styles",
-]
+if TYPE_CHECKING:
+    from pytest_judgesheet.errors import JudgesheetError as JudgesheetError
+    from pytest_judgesheet.judges.replies.reader import parse_reply as parse_reply
+    from pytest_judgesheet.judges.python.decorators import grader as grader
+    from pytest_judgesheet.judges.python.decorators import scorer as scorer
+    from pytest_judgesheet.measure.datasheet import Datasheet as Datasheet
+    from pytest_judgesheet.measure.datasheet import load_datasheet as load_datasheet
+    from pytest_judgesheet.measure.outcome import Outcome as Outcome
+    from pytest_judgesheet.measure.properties import Property as Property
+    from pytest_judgesheet.plugin.handle import JudgeHandle as JudgeHandle
+    from pytest_judgesheet.running.registry import Registry as Registry
+    from pytest_judgesheet.stimuli.pair import Example as Example
+    from pytest_judgesheet.stimuli.pair import Pair as Pair
+    from pytest_judgesheet.stimuli.strategies import styles as styles
+    from pytest_judgesheet.stimuli.styles import Style as Style
+    from pytest_judgesheet.stimuli.tasks import Task as Task
+else:
+    _HOMES = {
+        "Datasheet": "measure.datasheet",
+        "Example": "stimuli.pair",
+        "JudgeHandle": "plugin.handle",
+        "JudgesheetError": "errors",
+        "Outcome": "measure.outcome",
+        "Pair": "stimuli.pair",
+        "Property": "measure.properties",
+        "Registry": "running.registry",
+        "Style": "stimuli.styles",
+        "Task": "stimuli.tasks",
+        "grader": "judges.python.decorators",
+        "load_datasheet": "measure.datasheet",
+        "parse_reply": "judges.replies.reader",
+        "scorer": "judges.python.decorators",
+        "styles": "stimuli.strategies",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -177,4 +177,4 @@ class _EvenProvider(PrimitiveProvider):
         return self.random.randint(least, min(most, least + _EXTRA_SIZE))
 
 
-AVAILABLE_PROVIDERS[_BACKEND] = f"{__name__}.{_EvenProvider.__name__}"
+AVAILABLE_PROVIDERS[_BACKEND] = _EvenProvider

@@ -219,8 +219,9 @@ def _doubted(
         differs = mention > mark.start + 1 and mentioned != mark.reading
         if differs and (concludes or not is_plain):
             mark = mark._replace(reading=None)
-        # "Tone: good" may be one finding among others, unless it ends the reply.
-        goes_on = text[mark.start - 1] != ">" and re.search(r"\w", text[mark.end : mark.end + 200])
+        # "Tone: good" may be one finding among others, unless only its reason follows.
+        following = re.search(r"\w+", text[mark.end : mark.end + 200])
+        goes_on = following and not _EXPLAINS.match(following[0]) and text[mark.start - 1] != ">"
         if (goes_on or opens_with_label) and not (is_plain or _is_own(mark.heading)):
             mark = mark._replace(is_rival=True)
         yield mark
@@ -233,7 +234,8 @@ def _under(verdict: str, marks: Iterable[Mark]) -> Iterator[Mark]:
         for name in (mark.key, mark.name):
             if _parts(name)[: len(wanted)] == wanted:
                 key = ".".join(name.split(".")[len(wanted) :])
-                yield mark._replace(heading=verdict, key=key, is_rival=mark.is_rival and bool(key))
+                heading = mark.heading if name == mark.key and mark.heading else verdict
+                yield mark._replace(heading=heading, key=key, is_rival=mark.is_rival and bool(key))
                 break
 
 
