@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_judgesheet.errors import JudgesheetError as JudgesheetError
-    from pytest_judgesheet.judges.replies.reader import parse_reply as parse_reply
     from pytest_judgesheet.judges.python.decorators import grader as grader
     from pytest_judgesheet.judges.python.decorators import scorer as scorer
+    from pytest_judgesheet.judges.replies.reader import parse_reply as parse_reply
     from pytest_judgesheet.measure.datasheet import Datasheet as Datasheet
     from pytest_judgesheet.measure.datasheet import load_datasheet as load_datasheet
     from pytest_judgesheet.measure.outcome import Outcome as Outcome

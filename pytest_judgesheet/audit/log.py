@@ -39,6 +39,7 @@ _ROLES = (
     *("model_a", "model_b", "answer_a", "answer_b", *TABLE_FIELDS),
 )
 _PEOPLE = re.compile("(?i)label|human|gold|expect|annot|expert|manual")
+_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _LOOKAHEAD = 200
 _JOURNAL = re.compile(rb'\{"arm": "[^"]*", "question": ')
 _LOG = Layout(
@@ -158,5 +159,7 @@ def _check_results(tallies: Sequence[Tally], last: Record) -> None:
             "that the judge's results were saved."
         )
     *others, total = values
+    if len(others) > 1 and squash(str(next(iter(last.columns.values())))) in _SUMMARIES:
+        raise last.error("The last row sums the others up. Remove the row of totals.")
     if len(others) > 4 and total > 2 * max(others) > 0 and math.isclose(total, sum(others)):
         raise last.error("The last score is the sum of the others. Remove the row of totals.")

@@ -31,7 +31,7 @@ def _added(judge: Judge, parameters: Mapping[str, Any]) -> str:
     for name, value in parameters.items():
         if name in judge.settings.param:
             continue
-        is_schema = isinstance(value, Mapping) and "properties" in json.dumps(value, default=str)
+        is_schema = not isinstance(value, str) and "properties" in json.dumps(value, default=str)
         added.append("a JSON schema" if is_schema else f"{name}={one_line(str(value), 30)}")
     return ", ".join(dict.fromkeys(added)) or "nothing"
 

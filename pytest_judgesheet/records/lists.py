@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -57,7 +58,10 @@ def role_of(item: Any) -> str:
     if not isinstance(item, dict):
         return ""
     role = item.get("role") or item.get("from") or (item.get("type") in _TYPES and item["type"])
-    return _SPEAKERS.get(role.lower(), role.lower()) if isinstance(role, str) else ""
+    if not isinstance(role, str):
+        return ""
+    role = unicodedata.normalize("NFKC", role).lower().strip(" .")
+    return _SPEAKERS.get(role, role)
 
 
 def list_in(value: Any) -> list[Any] | None:

@@ -122,3 +122,9 @@ def test_our_own_journal_gets_a_message_that_fits(audit, pytester):
     pytester.runpytest("--judge=sim:grader", "--judge-profile=quick", "-k", "dark")
     (journal,) = pytester.path.glob("*/*/calls.jsonl")
     assert "journal of a judgesheet run" in audit(journal)
+
+
+@pytest.mark.parametrize("word", ["Total", "Average:"])
+def test_a_row_that_sums_up_is_no_group(audit, word):
+    rows = [{"id": n, "key": n % 2, "score": 1} for n in range(4)]
+    assert "row of totals" in audit([*rows, {"id": word, "key": "", "score": 1}])

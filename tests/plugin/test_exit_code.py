@@ -1,5 +1,7 @@
 """With --judge, exit code 0 means certified, unless the command line asked for less."""
 
+import re
+
 import pytest
 from scripted import only_gates
 

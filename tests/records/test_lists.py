@@ -53,7 +53,10 @@ CALL = 'User: Rain?\n\nAssistant: Tool call: sky({"at": "Oslo"})'
             ],
             CALL,
         ),
-        ([ASK, {"role": "tool", "name": "sky", "content": "Dry"}], "User: Rain?\n\nTool: Dry [name: sky]"),
+        (
+            [ASK, {"role": "tool", "name": "sky", "content": "Dry"}],
+            "User: Rain?\n\nTool: Dry [name: sky]",
+        ),
     ],
 )
 def test_a_list_as_text(items, text):

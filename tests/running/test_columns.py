@@ -187,7 +187,7 @@ RESULTS = {
 def test_a_trace_reaches_the_judge_whole(pytester, judged, maker, suffix):
     def trace(answer, label):
         turns = [{"role": "user", "content": "Refund me."}, *TRACES[maker]]
-        messages = [*turns, {"role": "assistant", "content": answer}]
+        messages = [*turns, {"role": " Assistant ", "content": answer}]
         return {"id": answer, "messages": messages, "label": label}
 
     judge(pytester, "answer == 'Sorry.'")

@@ -79,6 +79,8 @@ def _claim(text: str, mark: Mark) -> _Claim:
         return _Claim.RIVAL
     if not mark.name:
         return _Claim.OWN if _stands_alone(text, mark) else _Claim.IN_PASSING
+    if squash(mark.name) == "finalanswer":
+        return _Claim.OWN  # It may be that of the answer which is being judged.
     if any(_FINAL.fullmatch(squash(name)) for name in (mark.heading, mark.key)):
         return _Claim.FINAL
     is_own = re.fullmatch(OWN, squash(mark.key.partition(".")[0] or mark.heading))

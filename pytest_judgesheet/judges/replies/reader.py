@@ -34,7 +34,9 @@ from pytest_judgesheet.records.layout import squash
 
 LONGEST = 500_000
 """In characters, without thoughts. Only a model that has run away writes more."""
-_EXPLAINS = re.compile("(?i)reason|expla|rationale|comment|confiden")
+_EXPLAINS = re.compile(
+    r"(?i)(?:.*\.)?(?:reason(?:s|ing)?|explanation|rationale|justification|comments?|confidence)"
+)
 
 _INVISIBLE = re.compile(
     "[\0-\x08\xad\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -57,7 +59,9 @@ def parse_reply(
     check_format(format)
     kinds = [JudgeKind.SCORER] * (format not in ONLY_VERDICTS)
     kinds[:0] = [JudgeKind.PAIRWISE] * (format not in ("rating", "number"))
-    readers = (Reader(kind, format, None, ties, verdict) for kind in kinds)
+    readers = [Reader(kind, format, None, ties, verdict) for kind in kinds]
+    if format == "json" and (said := readers[0].read(text)).names:
+        return said.reading  # A score does not stand in for a winner that cannot be read.
     return first_said(text, readers).reading
 
 
@@ -195,9 +199,9 @@ class Reader:
             if self.format in ("json", "number") and any(re.fullmatch(keys, x) for x in parts):
                 return mark
             return None if reading is None else mark._replace(is_rival=True)
-        if _EXPLAINS.search(name):
+        if _EXPLAINS.fullmatch(name):
             return None
-        is_verdict = re.fullmatch(f"{PLAINLY_A_VERDICT}|final{OWN}", squash(name))
+        is_verdict = re.fullmatch(f"(?:final)?{PLAINLY_A_VERDICT}", squash(name))
         if reading is not None or is_verdict or (place.key and not value and _is_own(name)):
             return mark
         # A null, or one word that is no label, may be the verdict that the judge failed to give.
@@ -220,8 +224,9 @@ def _doubted(
         if differs and (concludes or not is_plain):
             mark = mark._replace(reading=None)
         # "Tone: good" may be one finding among others, unless only its reason follows.
+        is_tagged = text[mark.start - 1] == ">"
         following = re.search(r"\w+", text[mark.end : mark.end + 200])
-        goes_on = following and not _EXPLAINS.match(following[0]) and text[mark.start - 1] != ">"
+        goes_on = following and not _EXPLAINS.fullmatch(following[0]) and not is_tagged
         if (goes_on or opens_with_label) and not (is_plain or _is_own(mark.heading)):
             mark = mark._replace(is_rival=True)
         yield mark

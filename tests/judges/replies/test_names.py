@@ -38,6 +38,9 @@ REPLIES = [
     (BOOLEANS, '{"accepted": null, "readable": true}', STOP, "accepted", None),
     (BOOLEANS, '{"readable": true}', "pass", "accepted", None),
     (BOOLEANS, '{"is_polite": true, "is_acceptable": false}', STOP, "is_acceptable", "fail"),
+    (BOOLEANS, '{"reasonable": false, "polite": true}', STOP, "reasonable", "fail"),
+    (YES, "Final answer: 42\nVerdict: no", "fail", "Verdict", "fail"),
+    (YES, "Final answer: yes\nVerdict: no", STOP, "Verdict", "fail"),
     (GRADES, "<policy>Fail</policy>\n<tone>Pass</tone>", STOP, "policy", "fail"),
     (GRADES, "- **Policy:** Fail (refund)\n- **Tone:** Pass", STOP, "policy", "fail"),
     (YES, "Final verdict: no\nThe date is right. Verdict: yes", "fail", "Final verdict", "fail"),
@@ -100,7 +103,7 @@ VALUES = {
 }
 NAMES = [
     *("Verdict", "Final verdict", "Winner", "Score", "Final score", "Overall score", "Answer"),
-    *("Overall", "Tone", "Accuracy score", "Confidence score", "Veredicto", "结论"),
+    *("Final answer", "Overall", "Tone", "Accuracy score", "Confidence score", "Veredicto", "结论"),
 ]
 
 

@@ -82,6 +82,7 @@ CASES = {
         ('{"winner": "A", "winner": "unsure"}', None),
         ('{"winner": "C"}', None),
         ('{"winner": 1}', None),
+        ('{"winner": "unsure", "score": 3}', None),
         ('{"winner": null}', None),
         ('{"winner": ["A", "B"]}', None),
         ('{"winner": "A careful reader would pick B"}', None),
