@@ -32,9 +32,9 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()[:20]
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that proposes the nearest known word, after a space; empty if none is near."""
-    near = difflib.get_close_matches(word[:100].lower(), list(known), n=1)
+    near = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=likeness)
     return f" Did you mean {near[0]}?" if near else ""
 
 

@@ -89,9 +89,10 @@ class Inputs:
         return own | {key: fill(text, own) for key, text in self.definitions.items()}
 
     def _missing(self, name: str, fields: Fields, source: str) -> BadSetting:
+        slip = did_you_mean(key_of(name), fields, 0.8)
         lacks = (
             f"{self.judge} takes {one_line(name)}, but {source} has no such field (it has "
-            f"{one_line(', '.join(fields), 200) or 'none'}).{did_you_mean(key_of(name), fields)}"
+            f"{one_line(', '.join(fields), 200) or 'none'}).{slip}"
         )
         if name not in self.names or key_of(name) in self.definitions:
             return BadSetting(
@@ -103,6 +104,6 @@ class Inputs:
         ]
         definition = line_to_add(name, f"{{{hinted[0]}}}" if hinted else "TEXT")
         return BadSetting(
-            f"{lacks} Add that column, or define it: {definition}. Braces that are meant as text "
-            "are defined as themselves, NAME={NAME}."
+            f"{lacks} Add that column, or define it: {definition}. A definition can name a column, "
+            "{question} or {answer}. Braces that are meant as text are defined as themselves."
         )

@@ -119,12 +119,14 @@ def blind_spot(material: Material, judge: Judge) -> str:
     found = f"{judge.name} measures {judge.measures}, and is never shown the {lacks}."
     # A function may look its context up, and a task may hold it in the question.
     withheld = lacks == "question" or any("context" in task.fields for task in material.tasks)
-    if judge.backend.prompt and withheld:
+    # A rubric of the user's own may ask for something that the answer alone shows.
+    has_rubric = lacks == "question" and judge.settings.field
+    if judge.backend.prompt and withheld and not has_rubric:
         raise BadSetting(
             f"{found} If the prompt has a place for it, fill that with {{{lacks}}}. If it judges "
             "something else, correct --judge-measures."
         )
-    return f"{found} Unless it finds that by itself, it cannot pass."
+    return f"{found} Unless it can do without, it will not pass."
 
 
 def _with_false_points(tasks: Sequence[Task], sources: Sequence[str]) -> tuple[Task, ...]:

@@ -68,10 +68,13 @@ def choose_format(
             check_format(format)
         if format or labels.are_named_in(wording) or re.search(r"(?i)\bjson\b", wording):
             return format or LABELS
+        # A schema would force wrong labels on a model that the prompt offers other words.
+        may_be_schema = labels.meaning("true") or not _OFFERS_WORDS.search(wording)
         schema = f" If your own pipeline sends them as a JSON schema, add {line('format', SCHEMA)}."
         raise JudgesheetError(
             f"{source} does not ask for {labels}. Correct the labels to the words that it asks "
-            f"for.{'' if _OFFERS_WORDS.search(wording) else schema}"
+            f"for. If the judge gives these unasked, add {line('format', LABELS)}."
+            + (schema if may_be_schema else "")
         )
     remedy = f"Set --judge-format to one of {', '.join(signs)} or {PREFIX}PATTERN."
     if scores:

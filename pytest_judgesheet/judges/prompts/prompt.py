@@ -132,6 +132,8 @@ class Prompt:
         leads = set(re.findall(shown, self.wording))
         if self.schema:
             leads = {'"label": "' if "label" in self.schema["properties"] else '"score": '}
+        elif not labels.are_named_in(self.wording):
+            return None  # Forced to choose among words that nobody asked for, it would only guess.
         before = min(leads, default="")
         after = "]]" if before == "[[" else ""
         if before.startswith('"'):

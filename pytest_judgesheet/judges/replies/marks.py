@@ -43,7 +43,9 @@ class Said(NamedTuple):
 
     @property
     def has_several_names(self) -> bool:
-        return len(self.names) > 1 and set(self.names.values()) != {None}
+        """Whether they could be those of different things. The format's own that agree are not."""
+        are_one = self.reading is not None and all(map(is_own, self.names))
+        return len(self.names) > 1 and set(self.names.values()) != {None} and not are_one
 
 
 class _Claim(IntEnum):
@@ -74,6 +76,10 @@ def decide(text: str, marks: Sequence[Mark]) -> Said:
     return Said(_last_reading(text, counted), names)
 
 
+def is_own(name: str) -> bool:
+    return bool(re.fullmatch(f"(?:final)?{OWN}", squash(name)))
+
+
 def _claim(text: str, mark: Mark) -> _Claim:
     if mark.is_rival:
         return _Claim.RIVAL
@@ -83,8 +89,7 @@ def _claim(text: str, mark: Mark) -> _Claim:
         return _Claim.OWN  # It may be that of the answer which is being judged.
     if any(_FINAL.fullmatch(squash(name)) for name in (mark.heading, mark.key)):
         return _Claim.FINAL
-    is_own = re.fullmatch(OWN, squash(mark.key.partition(".")[0] or mark.heading))
-    return _Claim.OWN if is_own else _Claim.OTHER_NAME
+    return _Claim.OWN if is_own(mark.key.partition(".")[0] or mark.heading) else _Claim.OTHER_NAME
 
 
 def _contends(mark: Mark, claim: _Claim, best: _Claim) -> bool:

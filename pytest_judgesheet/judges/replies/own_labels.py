@@ -23,6 +23,10 @@ _ENDS = (
     r"|\) (?-i:[A-Z]))"
 )
 _SO = "(?:so|therefore|thus|hence|overall)"
+_SUBJECT = (
+    r"(?:it|this|the (?!reference|expected|expert|gold)(?:\w+(?:'s)? )?"
+    rf"(?:{NOUN}|submission|reply|text|selection))"
+)
 _HEDGE = re.compile(r"(?i)\b(?:but|however)\b")
 
 
@@ -52,8 +56,8 @@ class Labels:
         self.pattern = "|".join(map(_pattern, longest_first))
         self._words = "|".join(_pattern(x) for x in longest_first if not _is_terse(x)) or "(?!)"
         self._statement = (
-            rf"(?:{_SO},? )?(?:(?:it|this|the {NOUN}) is )?{_PAD}({self._words}){_PAD}"
-            r"(?= because\b| to the \w+\.?$|[.!。]|$)"
+            rf"(?:{_SO},? |(?:based on|given) [\w ]{{1,40}}, )?(?:{_SUBJECT} is )?{_PAD}"
+            rf"({self._words}){_PAD}(?=,? (?:because|since|as it)\b| to the \w+\.?$|[.!。]|$)"
         )
 
     def __str__(self) -> str:

@@ -20,9 +20,8 @@ from pytest_judgesheet.judges.replies.labels import (
     reading_of,
 )
 from pytest_judgesheet.judges.replies.loose_json import Members, objects
-from pytest_judgesheet.judges.replies.marks import Mark, Said, decide
+from pytest_judgesheet.judges.replies.marks import Mark, Said, decide, is_own
 from pytest_judgesheet.judges.replies.names import (
-    OWN,
     PLAINLY_A_VERDICT,
     headed_values,
     heading_before,
@@ -98,7 +97,7 @@ class Reader:
             return decide(text, list(_under(self.verdict, marks)))
         if not (labels := self._own_labels) or self.format == "json":
             return decide(text, marks or self._whole(text))
-        if marks and all(mark.name and not _is_own(mark.name) for mark in marks):
+        if marks and all(mark.name and not is_own(mark.name) for mark in marks):
             marks += filter(None, [labels.conclusion(text)])
         if all(mark.is_rival and mark.reading is None for mark in marks):
             return Said(labels.stated(prose.strip()))
@@ -146,7 +145,7 @@ class Reader:
             if (mark := self._named(whole._replace(key=key), value, self._meaning(value)))
         ]
         # A sentence under "verdict" is the reason, where another own key has the verdict.
-        settled = any(mark.reading is not None and _is_own(mark.key) for mark, _ in marks)
+        settled = any(mark.reading is not None and is_own(mark.key) for mark, _ in marks)
         for mark, value in marks:
             if mark.reading is not None or " " not in value or not settled:
                 yield mark
@@ -202,11 +201,11 @@ class Reader:
         if _EXPLAINS.fullmatch(name):
             return None
         is_verdict = re.fullmatch(f"(?:final)?{PLAINLY_A_VERDICT}", squash(name))
-        if reading is not None or is_verdict or (place.key and not value and _is_own(name)):
+        if reading is not None or is_verdict or (place.key and not value and is_own(name)):
             return mark
         # A null, or one word that is no label, may be the verdict that the judge failed to give.
         is_word = re.fullmatch(r"\W*[^\W\d]*\W*", value) and (value or place.key)
-        is_score = _is_own(name) and " " not in value
+        is_score = is_own(name) and " " not in value
         return mark._replace(is_rival=True) if is_word or is_score else None
 
     def _is_asked_for(self, name: str) -> bool:
@@ -227,7 +226,7 @@ def _doubted(
         is_tagged = text[mark.start - 1] == ">"
         following = re.search(r"\w+", text[mark.end : mark.end + 200])
         goes_on = following and not _EXPLAINS.fullmatch(following[0]) and not is_tagged
-        if (goes_on or opens_with_label) and not (is_plain or _is_own(mark.heading)):
+        if (goes_on or opens_with_label) and not (is_plain or is_own(mark.heading)):
             mark = mark._replace(is_rival=True)
         yield mark
 
@@ -246,10 +245,6 @@ def _under(verdict: str, marks: Iterable[Mark]) -> Iterator[Mark]:
 
 def _parts(name: str) -> list[str]:
     return list(map(squash, name.split(".")))
-
-
-def _is_own(name: str) -> bool:
-    return bool(re.fullmatch(f"(?:final)?{OWN}", squash(name)))
 
 
 def _without_thoughts(text: str) -> str:

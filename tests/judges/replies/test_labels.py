@@ -45,6 +45,8 @@ REPLIES = {
         ],
         "fail": [
             "INCORRECT",
+            "- Exists: Yes\n- Better tool: No\n\nThe tool selection is incorrect.",
+            "It errs. Based on the rubric, the output is **incorrect**, as it is off.",
             "Incorrect. The correct answer is Paris.",
             "Incorrect: the year is wrong, although the rest is correct.",
             "incorrect\n\nThe first half of the answer is correct.",
@@ -61,6 +63,7 @@ REPLIES = {
         None: [
             "",
             "not correct",
+            "The reference answer is correct.",
             "Verdict: not correct",
             "Verdict: partially correct",
             "The answer is not correct.",

@@ -39,6 +39,7 @@ REPLIES = [
     (BOOLEANS, '{"readable": true}', "pass", "accepted", None),
     (BOOLEANS, '{"is_polite": true, "is_acceptable": false}', STOP, "is_acceptable", "fail"),
     (BOOLEANS, '{"reasonable": false, "polite": true}', STOP, "reasonable", "fail"),
+    (YES, "Conclusion: no\n\nAnswer: no", "fail", "Answer", "fail"),
     (YES, "Final answer: 42\nVerdict: no", "fail", "Verdict", "fail"),
     (YES, "Final answer: yes\nVerdict: no", STOP, "Verdict", "fail"),
     (GRADES, "<policy>Fail</policy>\n<tone>Pass</tone>", STOP, "policy", "fail"),
