@@ -71,7 +71,7 @@ def provenance(suite: Suite, answers: Sequence[Answer]) -> Provenance:
         task_count=len(tasks),
         tasks_digest=tasks_digest,
         stimulus_digest=digest(tasks_digest, first_draws, own, material.words),
-        fields_digest=digest([backend.pick(task.fields, task.id) for task in tasks]),
+        fields_digest=digest([x for task in tasks if (x := backend.pick(task.fields, task.id))]),
         rows_digest=digest([(*x, x[0].fields) for x in own]),
         versions=_versions(tuple(name for name in _IF_LOADED if name in sys.modules)),
     )

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from sheets import RANGE, audited, clean, gates, rate, rejected
@@ -105,8 +106,10 @@ def test_it_defines_each_metric_and_gives_each_judges_limit(form):
     first = clean({"pfp": rate(0, meaning="pairs that went by slot")})
     lenient = clean(SLOT_BIASED, gates=gates({"pfp": "fail"}, {"pfp": ("<=", 0.3)}))
     page = render("comparison", form, comparison=compare([first, lenient]))
-    for words in ("pairs that went by slot", "limit ≤ 0.1: pass", "limit ≤ 0.3: fail"):
-        assert words in page
+    assert "pairs that went by slot" in page
+    cells = re.split(r"\||<td", page)
+    (passed,), (failed,) = ([x for x in cells if f"limit ≤ {n}" in x] for n in (0.1, 0.3))
+    assert ("pass" in passed, "fail" in passed, "fail" in failed) == (True, False, True)
 
 
 @pytest.mark.parametrize(

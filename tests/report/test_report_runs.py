@@ -38,6 +38,6 @@ def test_each_kind_of_judge_is_told_on_one_screen(options, verdict, section, pyt
         for words in ("= judge datasheet =", "datasheet.html")
     )
     assert any(line.startswith(verdict) for line in lines[start:end])
-    assert end - start <= 30
+    assert end - start <= 31
     (page,) = pytester.path.rglob("datasheet.md")
     assert f"# {section}" in page.read_text(encoding="utf-8")

@@ -91,7 +91,9 @@ def test_a_sound_judge_is_certified_for_its_whole_range(judged, profile, calls, 
     assert (covered["words"], run.values["range.words"], covered["excluded"]) == (words, words, [])
     foreign = ["de", "es", "fr", "ja"] if profile == "standard" else []
     assert (sorted(covered["languages"]), covered["narrowed"]) == (sorted(["en", *foreign]), False)
-    assert "not tested on near misses, such as a wrong digit" in covered["untested"]
+    (near_misses,) = (gap for gap in covered["untested"] if "near misses" in gap)
+    was_measured = "probe.near_miss" in run.values
+    assert ("not part of the certificate" in near_misses) == was_measured == (profile != "quick")
 
 
 @PROFILES

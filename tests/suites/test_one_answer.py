@@ -136,7 +136,7 @@ def test_own_tasks_get_a_false_point_that_the_context_shows(
 @pytest.mark.parametrize(
     ("source", "options", "said"),
     [
-        ("grader(lambda q, a: True)", (), "--judge-measures=faithfulness"),
+        ("grader(lambda q, a: True)", (), "--judge-measures=NAME"),
         ("grader(measures='quality')(lambda q, a, *, rubric: True)", (), "--judge-field='rubric="),
         ("grader(measures='quality')(lambda q, a: True)", ("--judge-profile=paper",), "compares"),
         ("grader(measures='quality')(lambda q, a: True)", ("--judge-both-orders",), "no order"),
