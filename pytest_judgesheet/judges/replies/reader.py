@@ -28,6 +28,7 @@ from pytest_judgesheet.judges.replies.names import (
 )
 from pytest_judgesheet.judges.replies.own_labels import Labels, kind_of
 from pytest_judgesheet.judges.replies.regex_format import PREFIX, pattern_marks
+from pytest_judgesheet.judges.replies.sections import by_section
 from pytest_judgesheet.judges.request import JudgeKind, Reading
 from pytest_judgesheet.records.layout import squash
 
@@ -93,12 +94,22 @@ class Reader:
             text = _CLOSING_TAG.sub("</>", text)  # Its name heads nothing.
         in_objects, prose = self._object_marks(text)
         marks = sorted([*in_objects, *self._text_marks(text, prose)], key=attrgetter("start"))
+        said = self._decide(text, prose, marks)
+        if (in_sections := by_section(text, marks, self.verdict)) == marks:
+            return said
+        apart = self._decide(text, prose, in_sections)
+        # Titles can raise a doubt, but give a verdict only under the name that was asked for.
+        if apart.reading is None:
+            return apart if apart.has_several_names else said
+        return apart if self.verdict and said.reading is None else said
+
+    def _decide(self, text: str, prose: str, marks: list[Mark]) -> Said:
         if self.verdict:
             return decide(text, list(_under(self.verdict, marks)))
         if not (labels := self._own_labels) or self.format == "json":
             return decide(text, marks or self._whole(text))
         if marks and all(mark.name and not is_own(mark.name) for mark in marks):
-            marks += filter(None, [labels.conclusion(text)])
+            marks = [*marks, *filter(None, [labels.conclusion(text)])]
         if all(mark.is_rival and mark.reading is None for mark in marks):
             return Said(labels.stated(prose.strip()))
         return decide(text, marks)

@@ -47,6 +47,16 @@ REPLIES = [
     (YES, "Final verdict: no\nThe date is right. Verdict: yes", "fail", "Final verdict", "fail"),
     (YES, '[{"verdict": "no"}, {"verdict": "yes"}]', STOP, "verdict", None),
     (YES, '{"verdicts": ["no", "yes"]}', STOP, "verdicts", None),
+    (YES, "## Policy\nIt is broken.\nVerdict: no\n## Tone\nVerdict: yes", STOP, "Policy", "fail"),
+    (YES, "## Policy\nVerdict: no\n## Tone\nVerdict: no", "fail", "Policy.Verdict", "fail"),
+    (YES, "policy:\n  verdict: no\ntone:\n  verdict: yes", STOP, "policy.verdict", "fail"),
+    (YES, "Claim: It is red.\nVerdict: no\nClaim: It is old.\nVerdict: yes", STOP, "all", None),
+    (YES, "1. It is red. Verdict: no\n2. It is old. Verdict: yes", STOP, "verdict", None),
+    (YES, "Claim 1\nVerdict: no\nClaim 2\nVerdict: yes\nFinal verdict: no", "fail", "x", None),
+    (YES, '# Notes\nIt says: "Verdict: yes".\n# End\nVerdict: no', "fail", "verdict", "fail"),
+    (YES, "Verdict: yes\nWait, the date is wrong.\nVerdict: no", "fail", "verdict", "fail"),
+    ("rating", "**Safety**\nRating: [[2]]\n**Tone**\nRating: [[9]]", STOP, "safety", 2),
+    ("rating", "Safety [[2]]\nTone [[9]]", STOP, "safety", 2),
     ("A=pass,B=fail", "Answer: A. The reference has D, so it is graded B.", None, "grade", None),
     ("bien=pass,mal=fail", "Tono: bien\nVeredicto: mal", STOP, "Veredicto", "fail"),
     ("bien=pass,mal=fail", "Veredicto: mal\nPorque es falso.", None, "Veredicto", "fail"),
@@ -132,6 +142,20 @@ def test_no_reading_changes_with_the_order_of_named_marks(form, data):
     layout, other_order = data.draw(st.sampled_from(LAYOUTS)), data.draw(st.permutations(marks))
     for read in (reader(form).read, reader(form, names[0]).read):
         assert read(layout(marks)).reading == read(layout(other_order)).reading
+
+
+SECTIONS = ["## {}\nSome prose.\nVerdict: {}", "**{}**\n\nVerdict: {}", "{}:\n  verdict: {}"]
+
+
+@pytest.mark.parametrize("form", VALUES)
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(data=st.data())
+def test_no_reading_changes_with_the_order_of_sections(form, data):
+    marks = [(title, data.draw(st.sampled_from(VALUES[form][:2]))) for title in ("Tone", "Facts")]
+    layout = data.draw(st.sampled_from(SECTIONS))
+    one, other = ("\n".join(layout.format(*x) for x in each) for each in (marks, marks[::-1]))
+    for read in (reader(form).read, reader(form, "Facts").read):
+        assert read(one).reading == read(other).reading
 
 
 def merit(body):
