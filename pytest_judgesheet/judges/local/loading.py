@@ -10,6 +10,7 @@ import transformers
 
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.local.checkpoint import WRAP_IT, Checkpoint, describe
+from pytest_judgesheet.judges.local.hardware import move_to
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def load(checkpoint: Checkpoint, device: Any, dtype: str) -> Loaded:
     auto = _auto_class(checkpoint, config)
     with _loading(f"The weights of {name}", "Check that they are whole, and fit in memory."):
         model, report = auto.from_pretrained(name, dtype=dtype, output_loading_info=True, **source)
-        model.to(device)
+        move_to(model, device)
     # transformers fills in missing weights at random, and makes up an empty tokenizer.
     if report["missing_keys"]:
         raise JudgesheetError(

@@ -75,7 +75,7 @@ class ScoreVerdicts(Prompted):
         super().__init__(loaded, prompt, chat)
         self._tree = tree
         head = loaded.model.get_output_embeddings()
-        head.register_forward_hook(partial(_in_float32, tree.deciding_tokens))
+        head.forward = partial(_few_logits, head, tree.deciding_tokens)
 
     def _answer(self, request: Request) -> Reply:
         tokens, stem = self._tokens(request), self._tree.stem
@@ -87,15 +87,15 @@ class ScoreVerdicts(Prompted):
         return self._reply(self._tree.choose(logits), length)
 
 
-def _in_float32(tokens: list[int], head: Any, inputs: tuple[Any], logits: Any) -> Any:
-    """Compute these tokens' logits again in full.
+def _few_logits(head: Any, tokens: list[int], hidden: Any) -> Any:
+    """These tokens' logits in float32, and 0 for the rest, whose weights need not be read.
 
     bfloat16 rounds a logit of 20 to an eighth. The ties that follow would all go to one verdict.
     """
     bias = None if head.bias is None else head.bias[tokens].float()
-    logits = logits.float()
+    logits = hidden.new_zeros(*hidden.shape[:-1], len(head.weight), dtype=torch.float32)
     logits[..., tokens] = torch.nn.functional.linear(
-        inputs[0].float(), head.weight[tokens].float(), bias
+        hidden.float(), head.weight[tokens].float(), bias
     )
     return logits
 
