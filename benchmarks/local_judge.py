@@ -7,7 +7,7 @@ process of its own and its default settings. Loading and a first call are not ti
 a checkout of another release, which runs on the libraries that are installed here.
 
     python benchmarks/local_judge.py REPO [--before FOLDER] [--short 12] [--long 1]
-    python benchmarks/local_judge.py REPO --rounding 80    # the verdicts that differ from float32
+    python benchmarks/local_judge.py REPO --rounding 50    # the verdicts that differ from float32
 """
 
 import argparse
@@ -20,6 +20,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from random import Random
@@ -94,7 +95,8 @@ def through_generate(model, folder):
 
 WAYS = {
     "hf": through_hf,
-    "float32": lambda model, folder: through_hf(model, folder, dtype="float32"),
+    "bfloat16": partial(through_hf, dtype="bfloat16"),
+    "float32": partial(through_hf, dtype="float32"),
     "generate": through_generate,
 }
 
@@ -153,7 +155,7 @@ def print_rounding(args, folder, short):
     distinct = list({call["answers"][0]: call for call in short}.values())
     calls = sorted(Random(0).sample(distinct, args.rounding), key=itemgetter("question"))
     replies = []
-    for way in ("hf", "float32"):
+    for way in ("bfloat16", "float32"):
         with started(way, args.model, folder, calls[0]) as ask:
             replies.append([ask(call)[1] for call in calls])
     ours, exact = replies
