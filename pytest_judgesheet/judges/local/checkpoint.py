@@ -9,7 +9,7 @@ lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
 lazy from huggingface_hub.errors import HFValidationError
 
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.judges.local.quiet import quiet_hub
+from pytest_judgesheet.judges.local.libraries import using_hub
 from pytest_judgesheet.text import digest, one_line
 
 WRAP_IT = "Call it from a function of your own, and name that as --judge=py:FILE:NAME."
@@ -57,7 +57,7 @@ def _hub_config(repo: str, revision: str | None, offline: bool) -> Path:
         cached = offline and try_to_load_from_cache(repo, "config.json", revision=revision)
         if isinstance(cached, str):
             return Path(cached)
-        with quiet_hub():
+        with using_hub():
             return Path(hf_hub_download(repo, "config.json", revision=revision))
     except HFValidationError:
         raise JudgesheetError(

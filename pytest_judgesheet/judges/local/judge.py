@@ -9,7 +9,7 @@ from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import Backend, Reply
 from pytest_judgesheet.judges.local.checkpoint import find_checkpoint
 from pytest_judgesheet.judges.local.extra import library_versions
-from pytest_judgesheet.judges.local.quiet import quiet_transformers
+from pytest_judgesheet.judges.local.libraries import using_transformers
 from pytest_judgesheet.judges.local.worker import Worker
 from pytest_judgesheet.judges.prompts.prompt import prompt_of
 from pytest_judgesheet.judges.request import JudgeKind, Request
@@ -62,7 +62,7 @@ class LocalJudge(Backend):
     def prepare(self) -> None:
         if self._worker:
             return
-        with quiet_transformers():
+        with using_transformers():
             loaded = load(self._checkpoint, *self._hardware)
             method = method_for(loaded, self.prompt)
         self._worker = Worker(method.answer)

@@ -44,11 +44,11 @@ def load(checkpoint: Checkpoint, device: Any, dtype: str) -> Loaded:
     name, source = checkpoint.name, {"revision": checkpoint.commit, "trust_remote_code": False}
     with _loading(f"The configuration of {name}", f"Upgrade transformers if it is new. {WRAP_IT}"):
         config = transformers.AutoConfig.from_pretrained(name, **source)
-    with _loading(f"The tokenizer of {name}", "Check that it has a whole tokenizer.json."):
+    with _loading(f"The tokenizer of {name}", "Check its download, and its tokenizer.json."):
         # Left to choose, transformers takes mistral-common's tokenizer, which has no chat template.
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, mistral_format=False, **source)
     auto = _auto_class(checkpoint, config)
-    with _loading(f"The weights of {name}", "Check that they are whole, and fit in memory."):
+    with _loading(f"The weights of {name}", "Check their download, and that they fit in memory."):
         model, report = auto.from_pretrained(name, dtype=dtype, output_loading_info=True, **source)
         move_to(model, device)
     # transformers fills in missing weights at random, and makes up an empty tokenizer.

@@ -128,7 +128,10 @@ def test_a_name_that_is_no_model(spec, message):
         local_judge(spec, Settings())
 
 
-def test_an_unknown_repository(tmp_path):
+@pytest.mark.parametrize("timeout", ["10", "1500000000"])
+def test_an_unknown_repository(tmp_path, monkeypatch, timeout):
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", timeout)
+
     class EmptyHub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(404)

@@ -1,4 +1,4 @@
-"""Keeps the libraries' warnings and progress bars out of logs, and then puts them back."""
+"""The libraries' settings while we use them, such as quiet logs. All are put back afterwards."""
 
 import sys
 import warnings
@@ -6,16 +6,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 lazy import transformers
-lazy from huggingface_hub import logging, utils
+lazy from huggingface_hub import constants, logging, utils
+
+_LONGEST_WAIT = 86_400
+"""In seconds. Some mirrors ask for a timeout of years, which overflows in the hub's client."""
 
 
 @contextmanager
-def quiet_hub() -> Iterator[None]:
+def using_hub() -> Iterator[None]:
     """Someone at a terminal still sees a download's progress, since it can take minutes."""
     with warnings.catch_warnings(), ExitStack() as restore:
         warnings.simplefilter("ignore")
         restore.callback(logging.set_verbosity, logging.get_verbosity())
         logging.set_verbosity(logging.CRITICAL)
+        wait = constants.HF_HUB_ETAG_TIMEOUT
+        restore.callback(setattr, constants, "HF_HUB_ETAG_TIMEOUT", wait)
+        constants.HF_HUB_ETAG_TIMEOUT = min(wait, _LONGEST_WAIT)
         # Either way, since transformers' switch moves this one too.
         hidden = utils.are_progress_bars_disabled()
         restore.callback(utils.disable_progress_bars if hidden else utils.enable_progress_bars)
@@ -25,8 +31,8 @@ def quiet_hub() -> Iterator[None]:
 
 
 @contextmanager
-def quiet_transformers() -> Iterator[None]:
-    with quiet_hub(), ExitStack() as restore:
+def using_transformers() -> Iterator[None]:
+    with using_hub(), ExitStack() as restore:
         log = transformers.logging
         restore.callback(log.set_verbosity, log.get_verbosity())
         log.set_verbosity(log.CRITICAL)
