@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 import pytest
 from example_projects import command_in, copy_example
-from loopback import Loopback
+from loopback import Loopback, Response, error
 
 from pytest_judgesheet.judges.simulated import points_in, task_of
 from pytest_judgesheet.stimuli.bank import bank
@@ -58,9 +58,19 @@ REPLIES = {"deepeval_metric": deepeval, "inspect_scorer": inspect_ai, "openevals
 """For each example, a model's reply to the prompts of the package that it is named after."""
 
 
-def prompt_of(body):
-    content = body["messages"][-1]["content"]
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+def respond(body, reply, passes):
+    """In OpenAI's chat format, or in that of its Responses API, which some packages prefer."""
+    if isinstance(body.get("input"), str):  # Inspect AI first tries whether it may have summaries.
+        return error(400, "Reasoning summaries are not available.")
+    content = (body.get("messages") or body["input"])[-1]["content"]
+    prompt = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    text = reply(prompt, passes)
+    if "messages" in body:
+        return text
+    part = {"type": "output_text", "text": text, "annotations": []}
+    message = {"type": "message", "id": "m", "role": "assistant", "content": [part]}
+    heading = {"id": "r", "object": "response", "created_at": 0, "model": body["model"]}
+    return Response(200, {**heading, "status": "completed", "output": [message]})
 
 
 @pytest.fixture(params=REPLIES)
@@ -73,7 +83,7 @@ def certify(request, tmp_path):
     command = command_in(copy_example(request.param, folder))
 
     def run(passes, *options):
-        with Loopback(lambda body: reply(prompt_of(body), passes)) as server:
+        with Loopback(lambda body: respond(body, reply, passes)) as server:
             environment = {
                 "PATH": os.environ["PATH"],
                 "HOME": str(tmp_path),
