@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 import pytest
 from example_projects import command_in, copy_example
-from loopback import Loopback, Response, error
+from loopback import Loopback, error, response_object
 
 from pytest_judgesheet.judges.simulated import points_in, task_of
 from pytest_judgesheet.stimuli.bank import bank
@@ -65,12 +65,7 @@ def respond(body, reply, passes):
     content = (body.get("messages") or body["input"])[-1]["content"]
     prompt = content if isinstance(content, str) else "".join(part["text"] for part in content)
     text = reply(prompt, passes)
-    if "messages" in body:
-        return text
-    part = {"type": "output_text", "text": text, "annotations": []}
-    message = {"type": "message", "id": "m", "role": "assistant", "content": [part]}
-    heading = {"id": "r", "object": "response", "created_at": 0, "model": body["model"]}
-    return Response(200, {**heading, "status": "completed", "output": [message]})
+    return text if "messages" in body else response_object(text, body["model"])
 
 
 @pytest.fixture(params=REPLIES)

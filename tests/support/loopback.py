@@ -46,6 +46,16 @@ def completion(content, finish_reason="stop", model="judge", usage=(100, 7), **m
     return Response(200, body)
 
 
+def response_object(content, model="judge"):
+    """As `completion`, in the form of OpenAI's Responses API."""
+    text = {"type": "output_text", "text": content, "annotations": []}
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
+    usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
+    head = {"id": "resp_0", "object": "response", "created_at": 0, "status": "completed"}
+    output = [{**message, "content": [text]}]
+    return Response(200, {**head, "model": model, "output": output, "usage": usage})
+
+
 def error(status, message, headers=None, **fields):
     return Response(status, {"error": {"message": message, **fields}}, headers or {})
 

@@ -2,7 +2,7 @@
 
 import pytest
 from attempts import AWS, FIRST, KEY, ask, attempts, judge_at
-from loopback import Loopback, Response, completion, error
+from loopback import Loopback, Response, completion, error, response_object
 
 from pytest_judgesheet.judges.backend import Cause, Failure
 
@@ -12,11 +12,7 @@ def openai(body):
 
 
 def responses(body):
-    text = {"type": "output_text", "text": FIRST, "annotations": []}
-    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
-    usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
-    head = {"id": "resp_0", "object": "response", "created_at": 0, "status": "completed"}
-    return {**head, "model": "judge", "output": [{**message, "content": [text]}], "usage": usage}
+    return response_object(FIRST).body
 
 
 def anthropic(body):
