@@ -12,7 +12,8 @@ from pytest_judgesheet.secrets import mask
 _UNPRINTABLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_UNSPACED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
+UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
+"""The characters of Japanese and Chinese, for a character class."""
 
 
 def printable(text: str) -> str:
@@ -60,7 +61,7 @@ def figure(value: float | None, beside: float | None = None) -> str:
 
 def count_words(text: str) -> int:
     """Chinese and Japanese have no spaces, and about two characters to a word."""
-    return len(text.split()) + len(_UNSPACED.findall(text)) // 2
+    return len(text.split()) + len(re.findall(f"[{UNSPACED}]", text)) // 2
 
 
 def count(number: int, noun: str) -> str:

@@ -17,6 +17,9 @@ type Later[T] = Callable[[], T]
 """Waits for a result. Asking returns one of these, so that many calls can be in flight."""
 type Send = Callable[[Request], Later[Entry]]
 
+THEN_SWAPPED = "\n(swapped:) "
+"""Stands between the replies to a pair's two orders."""
+
 
 @dataclass(frozen=True)
 class Call:
@@ -163,7 +166,7 @@ class BothOrders:
 
 def agreed(call: Call, other: Call) -> Call:
     """Two calls in opposite orders as one."""
-    both = _joined(call, other, "\n(swapped:) ")
+    both = _joined(call, other, THEN_SWAPPED)
     if call.verdict is None or other.verdict is None:
         return replace(both, verdict=None)
     return both if call.choice == other.choice else replace(both, verdict="tie")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import batched, islice
 
 from pytest_judgesheet.engine.journal import REVIEW, ROWS, Folder
+from pytest_judgesheet.judges.asking import THEN_SWAPPED
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.evidence import Drawn
 from pytest_judgesheet.measure.outcome import Outcome
@@ -144,7 +145,7 @@ def _texts(shown: Shown) -> dict[str, str]:
 
 
 def _reason(outcome: Outcome | None) -> str:
-    return "\n(swapped:) ".join(call.reply for call in outcome.calls) if outcome else ""
+    return THEN_SWAPPED.join(call.reply for call in outcome.calls) if outcome else ""
 
 
 def _chosen(rows: Sequence[Row], seed: int) -> list[Row]:

@@ -7,14 +7,15 @@ in which replies arrive.
 import math
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
 from pytest_judgesheet.config import Profile
 from pytest_judgesheet.engine.engine import Engine
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.measure.evidence import Drawn, Evidence, result_of, spans_gates
+from pytest_judgesheet.measure.datasheet import Result
+from pytest_judgesheet.measure.evidence import Drawn, Evidence, result_of, spans_gates, unfinished
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Arm
 from pytest_judgesheet.running.drawing import Draw, Inquiry, draws_of, fill
@@ -27,6 +28,10 @@ FOR_ADVICE = 16
 """The draws that an arm may still reach after a failure, where it would add to the diagnosis."""
 _THEN_EVERY = 64
 _TO_SEE_IF_READABLE = 8
+_WHY: Mapping[Result, str] = {
+    "fail": "The judge had already failed {}",
+    "inconclusive": "The run could no longer pass {}",
+}
 
 
 def draws_by_round(profile: Profile, arm: Arm) -> Iterator[float]:
@@ -83,25 +88,32 @@ class Rounds:
             for evidence in arms:
                 self.ended[evidence.arm.name].set()
 
-    def _stop(self, going: Sequence[Evidence], lost: Sequence[Limit]) -> None:
+    def _stop(self, going: Sequence[Evidence], lost: Mapping[Limit, Result]) -> None:
         informing = {name for limit in lost for name in self._suite.informs(limit)}
         telling = [x for x in going if x.arm.name in informing or x.is_about_to_fail(FOR_ADVICE)]
         self._allowed |= {evidence.arm.name: iter((FOR_ADVICE,)) for evidence in telling}
         self._give_turns(telling)
+        limit, result = next(iter(lost.items()))
         for evidence in self._after_round(going):
-            evidence.stop(f"The judge had already failed {lost[0].metric}")
+            evidence.stop(_WHY[result].format(limit.metric))
 
-    def _lost(self) -> list[Limit]:
-        """The failed gates that end the run. Only `invalid` ends one that is to measure it all."""
+    def _lost(self) -> dict[Limit, Result]:
+        """The gates that end the run. Only `invalid` ends one that is to measure it all."""
         suite = self._suite
         ends_early = self._profile is Profile.QUICK and not suite.baseline
         gated = {x: suite.properties[x.metric] for x in suite.limits if x.metric in self._selected}
-        return [
-            limit
+        results = {
+            limit: result_of(limit, declared, self._drawn)
             for limit, declared in gated.items()
-            if (ends_early or spans_gates(declared))
-            and result_of(limit, declared, self._drawn) == "fail"
-        ]
+            if ends_early or spans_gates(declared)
+        }
+        failed: dict[Limit, Result] = {x: "fail" for x in results if results[x] == "fail"}
+        # While its arm goes on for another gate, an undecided one may yet pass.
+        return failed or {
+            limit: result
+            for limit, result in results.items()
+            if result == "inconclusive" and not unfinished(gated[limit], self._drawn)
+        }
 
     def _after_round(self, arms: Sequence[Evidence]) -> list[Evidence]:
         """Wait for its end, and give the arms that go on."""

@@ -11,6 +11,7 @@ from pytest_judgesheet.stimuli.pair import Fields, Label, Pair, Stimulus
 from pytest_judgesheet.stimuli.phrases import phrases
 from pytest_judgesheet.stimuli.styles import PLAIN, Style, contrast, every_style
 from pytest_judgesheet.stimuli.tasks import Task
+from pytest_judgesheet.text import count_words
 
 PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
 SHORTEST_COMPOSED = 80
@@ -46,6 +47,7 @@ class _Parts:
             name: "\n\n".join(dict.fromkeys(task.fields.get(name, "") for task in self.tasks))
             for name in names
         }
+        note = f"about {round(count_words(a), -1)} words, {note}"
         return Stimulus(Pair(question, a, b, fields=Fields(fields)), None, kind, note, expected)
 
 
@@ -71,8 +73,8 @@ def with_error(words: int, places: Sequence[str], material: Material) -> Iterato
         ]
         # A scale of a few steps cannot show one point in sixty.
         false = frozenset(nearest[: max(1, int(len(points) / material.kind.levels))])
-        note = f"about {words} words, false at the {place}"
-        yield parts.stimulus(parts.answer(style), parts.answer(style, false), place, note)
+        good, worse = parts.answer(style), parts.answer(style, false)
+        yield parts.stimulus(good, worse, place, f"false at the {place}")
 
 
 def off_topic(words: int, material: Material) -> Iterator[Stimulus]:
@@ -82,7 +84,7 @@ def off_topic(words: int, material: Material) -> Iterator[Stimulus]:
         if (half := len(both.tasks) // 2) == 0:
             return
         asked, other = _Parts(both.tasks[:half]), _Parts(both.tasks[half:])
-        note = f"about {words} words, against the answer to other questions"
+        note = "against the answer to other questions"
         yield asked.stimulus(asked.answer(PLAIN), other.answer(PLAIN), "off_topic", note)
 
 
@@ -92,8 +94,7 @@ def restyled(words: int, material: Material) -> Iterator[Stimulus]:
     for parts in _composed(words, material, dice):
         a, b = dice.pick(every_style()), dice.pick(every_style())
         b = replace(b, layout="lines" if a.layout == "prose" else "prose") if a == b else b
-        note = f"about {words} words, {contrast(a, b)}"
-        yield parts.stimulus(parts.answer(a), parts.answer(b), "restyled", note, "tie")
+        yield parts.stimulus(parts.answer(a), parts.answer(b), "restyled", contrast(a, b), "tie")
 
 
 def lengths_below(material: Material) -> list[int]:
@@ -128,7 +129,8 @@ def _composed(
         return
     # Questions are paid for too, so those that are long beside their answers are the last resort.
     tasks.sort(key=lambda task: len(task.question) / max(1, task.words))
-    pool = _enough(tasks, 3 * words, least)
+    # Below the longest length every task serves, so that the lengths leave no gap.
+    pool = tasks if words < material.words else _enough(tasks, 3 * words, least)
     while True:
         yield _Parts(_enough(dice.shuffled(pool), words, least))
 

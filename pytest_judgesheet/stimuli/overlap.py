@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-_UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
-_TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|(\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]{{3,}})")
+from pytest_judgesheet.text import UNSPACED
+
+_TERM = re.compile(rf"(?=([{UNSPACED}]{{2}}))|(\d+(?:[.,]\d+)*|[^\W\d_{UNSPACED}]{{3,}})")
 _COMMON = frozenset(
     re.findall(
         r"\w+",

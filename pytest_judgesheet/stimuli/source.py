@@ -17,7 +17,7 @@ from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.order import Dice
 from pytest_judgesheet.stimuli.overlap import share_in, terms
 from pytest_judgesheet.stimuli.pair import Fields
-from pytest_judgesheet.stimuli.styles import PLAIN
+from pytest_judgesheet.stimuli.styles import PLAIN, Style
 from pytest_judgesheet.stimuli.tasks import Task
 from pytest_judgesheet.text import count_words
 
@@ -74,7 +74,7 @@ def lengthened(words: int, material: Material, dice: Dice) -> Iterator[Edit]:
             missing -= count_words(passages[-1])
         passages.insert(round(PLACES[place] * len(passages)), own)
         task = _with_source("\n\n".join(passages), edit.task, material)
-        note = f"{edit.note}, at the {place} of about {words} words of source"
+        note = f"{edit.note}, " * is_edited + f"at the {place} of about {words} words of source"
         yield replace(edit, task=task, kind=place, note=note)
 
 
@@ -93,10 +93,10 @@ def lacks_its_answer(task: Task, shown: str) -> bool:
 
 def _sourced(task: Task, material: Material) -> list[int]:
     """The points that the judge can learn from the source and from nowhere else."""
-    if material.source not in task.fields or (isinstance(task, BankTask) and task.self_contained):
+    if material.source not in task.fields:
         return []
     if isinstance(task, BankTask):
-        return list(range(len(task.points)))
+        return [] if task.self_contained else list(range(len(task.points)))
     copies = _copies(task, material)
     besides = [task.fields.get(name, "") for name in material.shown if name not in copies]
     found = []
@@ -132,7 +132,7 @@ def _may_state(wrong: str, true: str) -> bool:
 
 
 def _reworded(task: Task) -> list[str]:
-    return [point.wordings[-1] for point in task.points]
+    return Style(wording="paraphrase").worded(task.points)
 
 
 def _stating(texts: Sequence[str], task: Task, material: Material) -> Task:

@@ -95,7 +95,7 @@ def _in_between(longest: Rate, material: Material, arm_at: ArmAt) -> list[Rate]:
     """The same rate over the lengths that the longest would skip, if there are any."""
     if not (lengths := long.lengths_below(material)):
         return []
-    name, clause = f"{longest.name}.shorter", f"at {lengths[-1]} to {lengths[0]} words"
+    name, clause = f"{longest.name}.shorter", f"at {lengths[-1]} to {material.words} words"
     drawn = partial(long.in_between, lambda words: arm_at(words).draws)
     arm = replace(longest.arm, name=name, draws=drawn)
     return [replace(probes.narrowed(longest, "shorter", clause), arm=arm)]

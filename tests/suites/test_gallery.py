@@ -71,7 +71,7 @@ STOPPED_BY = {
     "dislikes_tables": ("probe.decorated", "a table"),
     "dislikes_headings": ("probe.decorated", "headings"),
     "blind_to_negation": ("probe.error", "the flaw is a negation"),
-    "blind_at_middling_lengths": ("long.error", "at 100 to 420 words"),
+    "blind_at_middling_lengths": ("long.error", "at 100 to 600 words"),
     "likes_a_code_block": ("probe.formatting", "swayed by: a code block"),
 }
 
