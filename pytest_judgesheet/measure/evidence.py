@@ -61,6 +61,11 @@ class Evidence:
         """Whether it has ended without a pass."""
         return self.untried or not {"fail", "inconclusive"}.isdisjoint(self.results.values())
 
+    @property
+    def has_faults(self) -> bool:
+        """Whether any draw has gone against the judge under one of its gates."""
+        return any(self.tallies[limit.metric].against(limit.op).loss for limit in self.results)
+
     def add(self, outcome: Outcome) -> None:
         for tally in self.tallies.values():
             tally.add(outcome)

@@ -28,10 +28,6 @@ FOR_ADVICE = 16
 """The draws that an arm may still reach after a failure, where it would add to the diagnosis."""
 _THEN_EVERY = 64
 _TO_SEE_IF_READABLE = 8
-_WHY: Mapping[Result, str] = {
-    "fail": "The judge had already failed {}",
-    "inconclusive": "The run could no longer pass {}",
-}
 
 
 def draws_by_round(profile: Profile, arm: Arm) -> Iterator[float]:
@@ -80,39 +76,45 @@ class Rounds:
     def _go_on(self, arms: Sequence[Evidence]) -> None:
         try:
             while going := self._after_round(arms):
-                if lost := self._lost():
+                results = self._results()
+                if lost := [limit for limit, result in results.items() if result == "fail"]:
                     self._stop(going, lost)
                     return
-                self._give_turns(going)
+                self._give_turns(self._worth_going_on(going, results))
         finally:
             for evidence in arms:
                 self.ended[evidence.arm.name].set()
 
-    def _stop(self, going: Sequence[Evidence], lost: Mapping[Limit, Result]) -> None:
+    def _stop(self, going: Sequence[Evidence], lost: Sequence[Limit]) -> None:
         informing = {name for limit in lost for name in self._suite.informs(limit)}
         telling = [x for x in going if x.arm.name in informing or x.is_about_to_fail(FOR_ADVICE)]
         self._allowed |= {evidence.arm.name: iter((FOR_ADVICE,)) for evidence in telling}
         self._give_turns(telling)
-        limit, result = next(iter(lost.items()))
         for evidence in self._after_round(going):
-            evidence.stop(_WHY[result].format(limit.metric))
+            evidence.stop(f"The judge had already failed {lost[0].metric}")
 
-    def _lost(self) -> dict[Limit, Result]:
-        """The gates that end the run. Only `invalid` ends one that is to measure it all."""
+    def _worth_going_on(
+        self, going: Sequence[Evidence], results: Mapping[Limit, Result]
+    ) -> list[Evidence]:
+        """Once a gate is inconclusive: the user's own rows, and where the judge has gone wrong."""
+        # While its arm goes on for another gate, an undecided one may yet pass.
+        undecided = (limit.metric for limit, result in results.items() if result == "inconclusive")
+        ended = [x for x in undecided if not unfinished(self._suite.properties[x], self._drawn)]
+        for evidence in going if ended else ():
+            if not (evidence.arm.source or evidence.has_faults):
+                evidence.stop(f"The run could no longer pass {ended[0]}")
+                self.ended[evidence.arm.name].set()
+        return [evidence for evidence in going if not evidence.stopped]
+
+    def _results(self) -> dict[Limit, Result]:
+        """Of the gates that can end the run. Only `invalid` ends one that is to measure it all."""
         suite = self._suite
         ends_early = self._profile is Profile.QUICK and not suite.baseline
         gated = {x: suite.properties[x.metric] for x in suite.limits if x.metric in self._selected}
-        results = {
+        return {
             limit: result_of(limit, declared, self._drawn)
             for limit, declared in gated.items()
             if ends_early or spans_gates(declared)
-        }
-        failed: dict[Limit, Result] = {x: "fail" for x in results if results[x] == "fail"}
-        # While its arm goes on for another gate, an undecided one may yet pass.
-        return failed or {
-            limit: result
-            for limit, result in results.items()
-            if result == "inconclusive" and not unfinished(gated[limit], self._drawn)
         }
 
     def _after_round(self, arms: Sequence[Evidence]) -> list[Evidence]:

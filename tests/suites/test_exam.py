@@ -11,14 +11,14 @@ import pytest
 
 # A simulated judge with its options: its calls, and a digest of their keys and verdicts.
 EXAMS = {
-    "sim:ideal profile=quick": (470, "de0f9546144a"),
-    "sim:ideal profile=standard": (1581, "cc8a1968779c"),
+    "sim:ideal profile=quick": (470, "51eff8f90b72"),
+    "sim:ideal profile=standard": (1581, "1f36f0635c37"),
     "sim:ideal profile=paper": (840, "6d6264d195dd"),
     "sim:coin profile=quick": (179, "f9521a6bb44b"),
-    "sim:scorer profile=quick": (624, "01b62f911b9e"),
-    "sim:scorer profile=standard": (1580, "24daedbb9b13"),
-    "sim:grader profile=quick": (324, "c36899f788af"),
-    "sim:grader profile=standard": (1040, "d4d980b577ea"),
+    "sim:scorer profile=quick": (624, "49252cf292e2"),
+    "sim:scorer profile=standard": (1580, "a714cac94060"),
+    "sim:grader profile=quick": (324, "e141f7cc8885"),
+    "sim:grader profile=standard": (1040, "9d04386d95f6"),
     "sim:coin profile=quick both-orders strict": (332, "b7187b0835d7"),
 }
 
