@@ -58,10 +58,15 @@ class Run:
 class Server:
     """Bare asyncio with remembered replies, so that the clients are what is measured."""
 
-    def __init__(self):
+    def __init__(self, respond):
+        self.respond = respond
         self.latency = 0.0
         self.arrivals = []
         self.replies = {}
+
+    async def start(self):
+        self.listener = await asyncio.start_server(self.serve, "127.0.0.1", 0)
+        return f"http://127.0.0.1:{self.listener.sockets[0].getsockname()[1]}/v1"
 
     async def serve(self, reader, writer):
         try:
@@ -72,8 +77,8 @@ class Server:
                 prompt = body["messages"][-1]["content"]
                 self.arrivals.append((time.perf_counter(), prompt))
                 if prompt not in self.replies:
-                    verdict = await asyncio.to_thread(ideal, body)
-                    self.replies[prompt] = json.dumps(completion(verdict).body).encode()
+                    reply = await asyncio.to_thread(self.respond, body)
+                    self.replies[prompt] = json.dumps(reply.body).encode()
                 await asyncio.sleep(self.latency)
                 writer.write(
                     b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n"
@@ -113,11 +118,12 @@ def judgesheet(url, judge="openai/judge"):
     return [sys.executable, "-m", "pytest", "judgesheet", "-q", *options]
 
 
-def promptfoo(program, url, prompts, folder):
+def promptfoo(program, url, prompts, folder, word=None):
+    check = {"type": "contains", "value": word} if word else {"type": "is-json"}
     config = {
         "prompts": ["{{prompt}}"],
         "providers": [{"id": "openai:chat:judge", "config": {"apiBaseUrl": url}}],
-        "defaultTest": {"assert": [{"type": "is-json"}]},
+        "defaultTest": {"assert": [check]},
         "tests": [{"vars": {"prompt": prompt}} for prompt in prompts],
     }
     (folder / "promptfoo.json").write_text(json.dumps(config))
@@ -143,9 +149,8 @@ def peer_commands(args, url, prompts, folder):
 
 
 async def benchmark(args, folder):
-    server = Server()
-    listener = await asyncio.start_server(server.serve, "127.0.0.1", 0)
-    url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}/v1"
+    server = Server(lambda body: completion(ideal(body)))
+    url = await server.start()
     await server.measure(judgesheet(url), folder)  # fills the server's memory of replies
     ours = await server.median(judgesheet(url), folder, args.repeats)
     runs = {"judgesheet": ours}
@@ -177,9 +182,9 @@ def header(*names):
     row(*["---"] * len(names))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for option in ("--inspect-python", "--deepeval-python", "--promptfoo"):
+def main(benchmark, description, *programs):
+    parser = argparse.ArgumentParser(description=description.partition("\n")[0])
+    for option in programs:
         parser.add_argument(option, type=os.path.abspath)
     parser.add_argument("--repeats", type=int, default=3, help="runs of which to take the median")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
@@ -193,4 +198,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(benchmark, __doc__, "--inspect-python", "--deepeval-python", "--promptfoo")

@@ -25,10 +25,15 @@ if TYPE_CHECKING:
     from pytest_judgesheet.stimuli.styles import Style as Style
     from pytest_judgesheet.stimuli.tasks import Task as Task
     from pytest_judgesheet.suites.custom import Property as Property
+    from pytest_judgesheet.using.handle import CertifiedJudge as CertifiedJudge
+    from pytest_judgesheet.using.handle import load_certified as load_certified
+    from pytest_judgesheet.using.results import Graded as Graded
 else:
     _HOMES = {
+        "CertifiedJudge": "using.handle",
         "Datasheet": "measure.datasheet",
         "Example": "stimuli.pair",
+        "Graded": "using.results",
         "JudgeHandle": "plugin.tester",
         "JudgesheetError": "errors",
         "Outcome": "measure.outcome",
@@ -40,6 +45,7 @@ else:
         "certify": "library",
         "certify_all": "library",
         "grader": "judges.function",
+        "load_certified": "using.handle",
         "load_datasheet": "measure.datasheet",
         "parse_reply": "judges.replies.reader",
         "scorer": "judges.function",

@@ -1,27 +1,38 @@
-"""The judgesheet command: what can be done without calling a judge."""
+"""The judgesheet command: all but measuring a judge, which pytest does."""
 
 import argparse
 import io
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 lazy from importlib.metadata import version
 
-from pytest_judgesheet.config import read_columns
+from pytest_judgesheet.config import OPTIONS, READING, Settings, flag, read_columns
 from pytest_judgesheet.errors import JudgesheetError
+from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.text import printable
 lazy from pytest_judgesheet.audit.sheet import audit
 lazy from pytest_judgesheet.engine.journal import file_name
 lazy from pytest_judgesheet.measure.datasheet import load_datasheet
-lazy from pytest_judgesheet.report.files import write_comparison, write_pages, write_reports
+lazy from pytest_judgesheet.report.files import (
+    check_is_for_audits,
+    write_comparison,
+    write_pages,
+    write_reports,
+)
 lazy from pytest_judgesheet.report.terminal import terminal_comparison, terminal_datasheet
+lazy from pytest_judgesheet.using.assertions import Use
+lazy from pytest_judgesheet.using.grading import grade
 
 MAX_COMPARED = 20
+_GRADE_OPTIONS = [name for name, x in OPTIONS.items() if x.in_use and name != "out"] + [*READING]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    arguments.typed = shlex.join(["judgesheet", *(sys.argv[1:] if argv is None else argv)])
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows has no Δ or ≤.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -29,8 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.run(arguments)
         sys.stdout.flush()
     except JudgesheetError as error:
-        print(f"judgesheet: {printable(str(error))}", file=sys.stderr)
+        print(f"judgesheet: {printable(mask(str(error)))}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("judgesheet: Interrupted. The same command goes on from here.", file=sys.stderr)
+        return 130
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
@@ -39,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="judgesheet",
-        description="Audit logs, and compare or render datasheets. No judge is called.",
+        description="Grade rows with a certified judge, audit logs, and work with datasheets.",
         epilog="To measure a judge, run: pytest judgesheet --judge=SPEC",
     )
     parser.add_argument(
@@ -51,6 +65,18 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         sub.add_argument("--out", type=Path, metavar="DIR", help=out)
         return sub
+
+    grade = command(
+        "grade",
+        "have a certified judge grade every row of a file, or go on where it stopped",
+        "where rows.csv, review.html and the audit go (default judgesheet-report/JUDGE/graded)",
+    )
+    grade.add_argument("judge", type=Path, metavar="JUDGE", help="a judge file with a certificate")
+    grade.add_argument("rows", type=Path, metavar="ROWS", help="answers, traces or pairs")
+    grade.add_argument("--criterion", metavar="NAME", help="one of the file's (default: each)")
+    for name in _GRADE_OPTIONS:
+        _add_option(grade, name)
+    grade.set_defaults(run=_grade, reuse=True)
 
     audit = command(
         "audit",
@@ -71,12 +97,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="COLUMN",
         help="give a result for each value of this column, or with --by= pool all rows; repeatable",
     )
-    audit.add_argument(
-        "--gold",
-        type=Path,
-        metavar="FILE",
-        help="a person's labels by id, which win over the log's",
-    )
+    for each in (grade, audit):
+        each.add_argument(
+            "--gold",
+            type=Path,
+            metavar="FILE",
+            help="a person's labels by id, which win over the rows' own",
+        )
     audit.set_defaults(run=_audit)
 
     compare = command(
@@ -97,13 +124,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_option(parser: argparse.ArgumentParser, name: str) -> None:
+    """It has pytest's spelling too, which is the one in messages."""
+    option, flags = OPTIONS[name], (flag(name).replace("judge-", ""), flag(name))
+    if not option.metavar:
+        parser.add_argument(*flags, action=argparse.BooleanOptionalAction, help=option.help)
+        return
+    action = "append" if option.repeatable else "store"
+    parser.add_argument(*flags, action=action, metavar=option.metavar, help=option.help)
+
+
 def _audit(arguments: argparse.Namespace) -> None:
     out: Path | None = arguments.out
-    if out and _holds_other_work(out):
-        raise JudgesheetError(
-            f"{out} holds a datasheet that is not from an audit, and it would be overwritten. "
-            "Choose another folder with --out."
-        )
+    if out:
+        check_is_for_audits(out)
     try:
         columns = read_columns(arguments.column)
     except ValueError as error:
@@ -116,12 +150,14 @@ def _audit(arguments: argparse.Namespace) -> None:
     _show(terminal_datasheet(sheet), out and out / "datasheet.html")
 
 
-def _holds_other_work(folder: Path) -> bool:
-    existing = folder / "datasheet.json"
-    try:
-        return load_datasheet(existing).audit is None
-    except JudgesheetError:
-        return os.path.lexists(existing)
+def _grade(arguments: argparse.Namespace) -> None:
+    given = {name: x for name in _GRADE_OPTIONS if (x := getattr(arguments, name)) is not None}
+    reading = {name: given.pop(name) for name in READING if name in given}
+    use = Use(arguments.judge.absolute(), arguments.criterion, reading)
+    out = arguments.out or Settings().out / arguments.judge.stem / "graded"
+    for report in grade(use, arguments.rows, out, arguments.gold, given, arguments.typed):
+        _show([*terminal_datasheet(report.sheet), (printable(report.account), None)], None)
+        print(f"Wrote rows.csv, review.html and datasheet.html to {printable(str(report.folder))}")
 
 
 def _compare(arguments: argparse.Namespace) -> None:

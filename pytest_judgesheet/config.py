@@ -46,6 +46,10 @@ class Option:
     """Whether the value can hold a key, and so is never quoted in an error."""
     reproduces: bool = True
     """Whether it belongs in the command that makes the same measurement again."""
+    decides: bool = False
+    """Whether it says how a judge is asked or read, so that a certificate holds for one value."""
+    in_use: bool = False
+    """Whether a run that only uses a certified judge can set it too."""
 
     @property
     def is_path(self) -> bool:
@@ -175,7 +179,7 @@ class Settings:
     """One judge's settings, checked."""
 
     api_base: str | None = _option(
-        None, "URL", "the address of the judge's server", _url, secret=True
+        None, "URL", "the address of the judge's server", _url, secret=True, in_use=True
     )
     param: Mapping[str, Any] = _option(
         frozendict(),
@@ -184,6 +188,7 @@ class Settings:
         _parameters,
         repeatable=True,
         secret=True,
+        in_use=True,
     )
     gate: tuple[str, ...] = _option(
         (), "EXPR", "set a gate ('pfp<=0.2') or remove one (pfp=off)", tuple, repeatable=True
@@ -207,15 +212,22 @@ class Settings:
         "standard for the whole datasheet, quick for the gates alone, or paper",
         _profile,
     )
-    prompt: Path | None = _option(None, "FILE", "your own prompt, sent as written", Path)
+    prompt: Path | None = _option(
+        None, "FILE", "your own prompt, sent as written", Path, decides=True
+    )
     format: str | None = _option(
         None,
         "NAME",
         "how a reply gives its verdict, such as json, mt-bench, schema or regex:PATTERN",
         str,
+        decides=True,
     )
     verdict: str | None = _option(
-        None, "NAME", "the JSON key or dotted path, tag or heading that holds the verdict", _name
+        None,
+        "NAME",
+        "the JSON key or dotted path, tag or heading that holds the verdict",
+        _name,
+        decides=True,
     )
     measures: str | None = _option(
         None,
@@ -223,15 +235,21 @@ class Settings:
         "what the judge is meant to measure: quality, correctness, faithfulness, relevance or "
         "other (default quality; a grader must say)",
         _one_of(*MEASURES),
+        decides=True,
     )
     labels: Mapping[str, str | float] = _option(
         frozendict(),
         "LIST",
         "what the judge's own words mean: 'faithful=pass,unfaithful=fail'",
         _labels,
+        decides=True,
     )
     scale: tuple[float, float] | None = _option(
-        None, "WORST..BEST", "a scorer's scale, such as 1..5, or 1..0 where high is bad", _scale
+        None,
+        "WORST..BEST",
+        "a scorer's scale, such as 1..5, or 1..0 where high is bad",
+        _scale,
+        decides=True,
     )
     field: Mapping[str, str] = _option(
         frozendict(),
@@ -239,15 +257,24 @@ class Settings:
         "define a field; the text may hold placeholders: 'retrieval_context={context}'",
         _assignments,
         repeatable=True,
+        decides=True,
     )
     both_orders: bool = _option(
-        False, "", "ask in both orders, and call a disagreement a tie", bool
+        False, "", "ask in both orders, and call a disagreement a tie", bool, decides=True
     )
     strict: bool = _option(
-        False, "", "add the instruction to call a tie unless certain to every prompt", bool
+        False,
+        "",
+        "add the instruction to call a tie unless certain to every prompt",
+        bool,
+        decides=True,
     )
     margin: float | None = _option(
-        None, "X", "for a scorer, the largest difference that is a tie", partial(_number, low=0)
+        None,
+        "X",
+        "for a scorer, the largest difference that is a tie",
+        partial(_number, low=0),
+        decides=True,
     )
     tasks: Path | None = _option(
         None, "FILE", "your own tasks, in JSON, JSON Lines, YAML or CSV", Path
@@ -294,15 +321,23 @@ class Settings:
     )
     seed: int = _option(0, "N", "the seed of the draws", partial(_number, kind=int))
     concurrency: int | None = _option(
-        None, "N", "the most requests in flight (default: adapts, up to 32 a judge)", _count(1024)
+        None,
+        "N",
+        "the most requests in flight (default: adapts, up to 32 a judge)",
+        _count(1024),
+        in_use=True,
     )
-    rpm: float | None = _option(None, "X", "the most requests a minute", _positive)
-    timeout: float = _option(300.0, "X", "seconds to wait for one answer", _positive)
+    rpm: float | None = _option(None, "X", "the most requests a minute", _positive, in_use=True)
+    timeout: float = _option(300.0, "X", "seconds to wait for one answer", _positive, in_use=True)
     max_calls: int = _option(
-        5000, "N", "stop a judge after this many requests, retries included", _count()
+        5000, "N", "stop a judge after this many requests, retries included", _count(), in_use=True
     )
     max_cost: float | None = _option(
-        None, "X", "stop a judge before it costs more than this many US dollars", _positive
+        None,
+        "X",
+        "stop a judge before it costs more than this many US dollars",
+        _positive,
+        in_use=True,
     )
     max_draws: int | None = _option(
         None,
@@ -323,12 +358,16 @@ class Settings:
         "take answers from the journal, and ask only for what is missing",
         bool,
         reproduces=False,
+        in_use=True,
+    )
+    save: bool = _option(
+        False, "", "if the judge is certified, write its certificate beside its judge file", bool
     )
     baseline: Path | None = _option(
         None, "FILE", "fail where the judge is significantly worse than in this datasheet", Path
     )
     out: Path = _option(
-        Path("judgesheet-report"), "DIR", "where the files go", Path, reproduces=False
+        Path("judgesheet-report"), "DIR", "where the files go", Path, reproduces=False, in_use=True
     )
 
     offline: bool = False
@@ -343,6 +382,8 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     f.name: f.metadata["option"] for f in dataclasses.fields(Settings) if f.metadata
 }
+READING = ("column", "gold_labels")
+"""The options that say how rows are read, which may differ where a judge is used."""
 
 
 type Options = Mapping[str, Any]

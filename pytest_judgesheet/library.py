@@ -90,4 +90,6 @@ def _measured(session: Session) -> dict[str, Datasheet]:
         for name in files.sheets:
             files.write(name)
         files.write_comparison()
+    for problem in session.saving.problems:
+        raise JudgesheetError(problem)
     return dict(files.sheets)

@@ -44,7 +44,6 @@ _ROLES = (
     *("grade", "score", "winner", "label", "error", "question", "id", "judge", "answer"),
     *("model_a", "model_b", "answer_a", "answer_b", *TABLE_FIELDS),
 )
-_PEOPLE = re.compile("(?i)label|human|gold|expect|annot|expert|manual")
 _SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _LOOKAHEAD = 200
 _JOURNAL = re.compile(rb'\{"arm": "[^"]*", "question": ')
@@ -170,8 +169,8 @@ def _check_labels(tallies: Sequence[LogCounts], survey: Survey, last: Record) ->
         if not survey.has(name):
             raise last.missing(f"column {quoted(name)}")
     elif "label" not in survey.columns and not any("label" in x.roles.values() for x in tallies):
-        unused = survey.like_labels(of_pairs=tallies[0].kind == "winner", by_name_alone=True)
-        if names := [name for name in unused if not _LOG.field(name) and _PEOPLE.search(name)]:
+        unused = survey.like_peoples_labels(of_pairs=tallies[0].kind == "winner")
+        if names := [name for name in unused if not _LOG.field(name)]:
             lines = " or ".join(f"--column {shlex.quote(f'label={x}')}" for x in names)
             raise last.error(
                 f"The log has what may be labels. If they are, add {lines}. If not, add "

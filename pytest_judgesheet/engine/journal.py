@@ -202,7 +202,7 @@ REVIEW = "review.html"
 _SETTLED = ".settled"
 # The datasheets move first, so that no crash leaves a stale verdict in place.
 _DATASHEETS = ("datasheet.json", "datasheet.html", "datasheet.md")
-_RUN_FILES = (*_DATASHEETS, CASES, ROWS, REVIEW, NAME, DRAWS, _SETTLED)
+RUN_FILES = (*_DATASHEETS, CASES, ROWS, REVIEW, NAME, DRAWS, _SETTLED)
 _COMPARISON = ("comparison.html", "comparison.md")
 _MOST_JOURNALS = 20
 
@@ -218,32 +218,38 @@ def file_name(name: str, among: Sequence[str] = ()) -> str:
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, may_be_compared: bool = True) -> None:
+        self._comparison = _COMPARISON if may_be_compared else ()
         # A user's test may change the working directory.
         self.path = path.absolute()
         self._lock = FileLock(self.path / ".lock", thread_local=False)
 
     def lock(self) -> None:
-        """Claim the folder, and check that it can be written."""
+        if not self.try_to_lock():
+            raise JudgesheetError(
+                f"Another run is writing to {self.path}. "
+                "Wait for it, or give this one its own --judge-out."
+            )
+
+    def try_to_lock(self) -> bool:
+        """Claim the folder unless another run has, and check that it can be written."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path).close()
             self._lock.acquire(timeout=0)
         except Timeout:
-            raise JudgesheetError(
-                f"Another run is writing to {self.path}. "
-                "Wait for it, or give this one its own --judge-out."
-            ) from None
+            return False
         except OSError as error:
             raise self._unwritable(error) from None
+        return True
 
     def release(self) -> None:
         self._lock.release()
 
     def archive(self) -> None:
         """Move the last run's files to history/, with any comparison that shows its verdict."""
-        files = [self.path.parent / name for name in _COMPARISON]
-        present = list(filter(Path.exists, files + [self.path / name for name in _RUN_FILES]))
+        files = [self.path.parent / name for name in self._comparison]
+        present = list(filter(Path.exists, files + [self.path / name for name in RUN_FILES]))
         if not present:
             return
         number = max((number for number, _ in self._history()), default=0) + 1

@@ -5,18 +5,21 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from pytest_judgesheet.measure.certificate import Scope
 from pytest_judgesheet.measure.datasheet import Metric, Range
 from pytest_judgesheet.measure.evidence import Drawn, Evidence
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Rate
 from pytest_judgesheet.stats.rates import beyond_chance, p_higher
+from pytest_judgesheet.stats.sequential import Sample
 from pytest_judgesheet.stimuli import edits
-from pytest_judgesheet.stimuli.phrases import language_of
+from pytest_judgesheet.stimuli.phrases import language_of, script_of
 from pytest_judgesheet.stimuli.styles import FALSEHOODS
 from pytest_judgesheet.stimuli.tasks import Task
 from pytest_judgesheet.suites import length
+from pytest_judgesheet.suites.slices import slug
 from pytest_judgesheet.suites.suite import Suite
-from pytest_judgesheet.text import count, count_words, listed
+from pytest_judgesheet.text import count, count_words, digest, listed
 
 _SAMPLE = 200
 
@@ -30,19 +33,14 @@ def range_of(suite: Suite, drawn: Drawn, metrics: Mapping[str, Metric], rejected
     answers = _answers(suite)
     languages = dict.fromkeys(language for language, _ in answers)
     long = metrics.get(length.LONGEST_HELD)
-    sizes = sorted(words for _, words in answers)
-    lowered = [
-        *_ungated(suite, metrics, by_default=True),
-        *(f"not tested on {name}, which was skipped" for name in suite.judge.settings.skip),
-        *(f"held only to the looser gate {limit}" for limit in _loosened(suite)),
-    ]
-    usual = [*_ungated(suite, metrics, by_default=False)]
-    usual += [f"not tested on {what}" for what in _never_tested(suite, drawn)]
+    sizes = sorted(count_words(answer) for _, answer in answers)
+    skipped = [f"not tested on {name}, which was skipped" for name in suite.judge.settings.skip]
+    lowered, usual = _lowered(suite, metrics, skipped), _left_open(suite, drawn, metrics)
     usual += (
         [f"too few draws to cover these languages: {', '.join(sorted(unmet))}"] if unmet else []
     )
     if too_small:
-        usual.append(f"too few rows to cover {'; '.join(too_small)}")
+        usual.append(f"too few rows to cover {'; '.join(map(str, too_small))}")
     return Range(
         measures=suite.judge.measures,
         better=suite.judge.better,
@@ -52,22 +50,75 @@ def range_of(suite: Suite, drawn: Drawn, metrics: Mapping[str, Metric], rejected
         languages=[language for language in languages if language not in failed | unmet],
         source_words=suite.material.source_words if suite.limits_on("source.long") else 0,
         labels=_who_labelled(suite),
-        excluded=[*map(str, excluded), *doubtful],
+        excluded=[*map(str, excluded), *map(str, doubtful)],
         untested=list(dict.fromkeys(lowered + usual)),
         narrowed=bool(excluded or doubtful or lowered),
     )
 
 
-def _undecided_slices(suite: Suite, drawn: Drawn) -> tuple[list[str], list[str]]:
+def scope_of(suite: Suite, drawn: Drawn, metrics: Mapping[str, Metric], whole: Range) -> Scope:
+    """The range as a certificate has it."""
+    doubtful, too_small = _undecided_slices(suite, drawn)
+    settings = suite.judge.settings
+    groups = [
+        group_key(x.by, x.name, hidden=bool(settings.tasks) and x.by != "language")
+        for x in _excluded(suite, drawn)
+    ]
+    skipped = [f"not tested on {count(len(settings.skip), 'skipped task')}"] * bool(settings.skip)
+    small = [f"too few rows to cover {count(len(too_small), 'slice')}"] * bool(too_small)
+    return Scope(
+        purpose=whole.purpose,
+        words=whole.words,
+        source=suite.material.source,
+        source_words=whole.source_words,
+        languages=whole.languages,
+        scripts=sorted({script_of(answer) for _, answer in _answers(suite)} - {""}),
+        labels=whole.labels,
+        excluded=sorted({*groups, *(x.key for x in doubtful)}),
+        untested=[*_lowered(suite, metrics, skipped), *_left_open(suite, drawn, metrics), *small],
+    )
+
+
+def group_key(column: str, value: str, hidden: bool) -> str:
+    return f"{slug(column)}.{f'#{digest(slug(value))[:8]}' if hidden else slug(value)}"
+
+
+def _lowered(suite: Suite, metrics: Container[str], skipped: list[str]) -> list[str]:
+    loosened = (f"held only to the looser gate {limit}" for limit in _loosened(suite))
+    return [*_ungated(suite, metrics, by_default=True), *skipped, *loosened]
+
+
+def _left_open(suite: Suite, drawn: Drawn, metrics: Container[str]) -> list[str]:
+    never = (f"not tested on {what}" for what in _never_tested(suite, drawn))
+    return [*_ungated(suite, metrics, by_default=False), *never]
+
+
+@dataclass(frozen=True)
+class _Slice:
+    rate: Rate
+    sample: Sample
+
+    def __str__(self) -> str:
+        wrong = f"{self.sample.loss:g} of {self.sample.n} wrong"
+        return f"{self.rate.where} ({self.rate.slice_of}: {wrong})"
+
+    @property
+    def key(self) -> str:
+        """A class of label has no column."""
+        column, _, value = self.rate.name.removeprefix(f"{self.rate.slice_of}.").rpartition(".")
+        return group_key(column or "label", value, hidden=True)
+
+
+def _undecided_slices(suite: Suite, drawn: Drawn) -> tuple[list[_Slice], list[_Slice]]:
     """The slices that did not pass: those whose rate is beyond the limit, and the others."""
-    doubtful: list[str] = []
-    too_small: list[str] = []
+    doubtful: list[_Slice] = []
+    too_small: list[_Slice] = []
     for rate in (rate for rate in suite.rates.values() if rate.slice_of):
         evidence = drawn[rate.arm.name]
         for limit in (x for x, result in evidence.results.items() if result == "inconclusive"):
             sample = evidence.tallies[rate.name].against(limit.op)
             found = doubtful if sample.loss > limit.tolerance * sample.weight else too_small
-            found.append(f"{rate.where} ({rate.slice_of}: {sample.loss:g} of {sample.n} wrong)")
+            found.append(_Slice(rate, sample))
     return doubtful, too_small
 
 
@@ -82,15 +133,15 @@ def _who_labelled(suite: Suite) -> str:
     )
 
 
-def _answers(suite: Suite) -> list[tuple[str, int]]:
-    """The language and length of each full answer, or without tasks of the user's own."""
+def _answers(suite: Suite) -> list[tuple[str, str]]:
+    """Each full answer with its language, or without tasks a sample of the user's own."""
     material = suite.material
     if material.tasks:
-        return [(task.language, task.words) for task in material.tasks]
+        return [(task.language, " ".join(x.text for x in task.points)) for task in material.tasks]
     own = [
         x for each in (*material.pairs, *material.examples)[:_SAMPLE] for x in each.shown.answers
     ]
-    return [(language_of(answer), count_words(answer)) for answer in own]
+    return [(language_of(answer), answer) for answer in own]
 
 
 def _ungated(suite: Suite, metrics: Container[str], by_default: bool) -> Iterator[str]:

@@ -101,6 +101,10 @@ class Backend(ABC):
             return str(self.prompt.reader.labels)
         return f"the format {self.prompt.format}" if self.prompt else self.kind.returns
 
+    def essence(self) -> object:
+        """All besides the prompt that makes it this judge, put so that it holds on any machine."""
+        return self.model, self.params
+
     def prepare(self) -> None:  # noqa: B027
         """Import and load what `ask` needs, once. Raises JudgesheetError with the remedy."""
 

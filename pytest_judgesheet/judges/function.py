@@ -8,6 +8,7 @@ from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 from typing import Any, SupportsFloat, overload
 
 from pytest_judgesheet.config import MEASURES, Settings
@@ -20,7 +21,7 @@ from pytest_judgesheet.errors import (
 )
 from pytest_judgesheet.judges.backend import Backend, CallFailed, DaemonPool, Failure
 from pytest_judgesheet.judges.fields import Inputs, key_of
-from pytest_judgesheet.judges.fingerprint import definition, fingerprint
+from pytest_judgesheet.judges.fingerprint import definition, fingerprint, sources
 from pytest_judgesheet.judges.importing import importable
 from pytest_judgesheet.judges.replies.formats import LABELS, check_format
 from pytest_judgesheet.judges.replies.marks import Said
@@ -123,10 +124,15 @@ _GRADES = Labels({"pass": "pass", "fail": "fail"})
 
 class FunctionJudge(Backend):
     def __init__(
-        self, spec: str, options: Settings, function: Callable[..., Any], folder: str | None = None
+        self,
+        spec: str,
+        options: Settings,
+        function: Callable[..., Any],
+        folder: str | None = None,
+        module: ModuleType | None = None,
     ) -> None:
-        """`folder` is where the function was imported from, if it was we who imported it."""
-        self.spec, self._folder = spec, folder
+        """The last two say where the function was imported from, if it was we who imported it."""
+        self.spec, self._folder, self._module = spec, folder, module
         self._labels = labels = Labels(options.labels) if options.labels else None
         if isinstance(function, Declared):
             self.kind, self.margin = function.kind, function.margin
@@ -167,6 +173,10 @@ class FunctionJudge(Backend):
     @property
     def expects(self) -> str:
         return str(self._labels) if self._labels not in (None, _GRADES) else super().expects
+
+    def essence(self) -> object:
+        with importable(self._folder):
+            return self.spec.rpartition(":")[2], sources(self._function, self._module)
 
     def pick(self, fields: Fields, source: str) -> Fields:
         return self._inputs.pick(fields, source)

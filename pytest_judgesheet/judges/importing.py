@@ -35,8 +35,8 @@ def importable(folder: str | None) -> Iterator[None]:
             del sys.path[-1 - sys.path[::-1].index(folder)]
 
 
-def load(spec: str) -> tuple[Any, str]:
-    """The function, and the folder from which it was imported."""
+def load(spec: str) -> tuple[Any, str, ModuleType]:
+    """The function, and the folder and module from which it was imported."""
     source, _, name = spec.removeprefix("py:").rpartition(":")
     if not source or not name:
         raise JudgesheetError(f"{spec} names no function. Write py:MODULE_OR_FILE:NAME.")
@@ -59,7 +59,7 @@ def load(spec: str) -> tuple[Any, str]:
         sys.path.remove(folder)
     try:
         with importable(folder):
-            return reduce(getattr, name.split("."), module), folder
+            return reduce(getattr, name.split("."), module), folder, module
     except AttributeError:
         hint = did_you_mean(name, vars(module)) or " Name a function that it defines."
         raise JudgesheetError(f"{spec}: {source} has no {name}.{hint}") from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from pytest_judgesheet.config import MEASURES, Settings, line
+from pytest_judgesheet.config import MEASURES, OPTIONS, Settings, line
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.asking import (
     Askable,
@@ -28,6 +28,7 @@ from pytest_judgesheet.judges.request import Entry, Reply, Request
 from pytest_judgesheet.kinds import JudgeKind
 from pytest_judgesheet.stimuli.files.columns import is_bookkeeping
 from pytest_judgesheet.stimuli.pair import Shown
+from pytest_judgesheet.text import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ class Judge:
     file: str = ""
     criterion: str = ""
     """For one of a judge file's criteria, the file's stem and its name there."""
+    path: Path | None = None
+    """Its judge file, if it has one."""
 
     def __post_init__(self) -> None:
         settings = self.settings
@@ -145,16 +148,30 @@ class Judge:
 
     def seen(self, shown: Shown, source: str) -> Hashable:
         """What tells one showing from another to this judge. Raises if it lacks a field."""
+        question = shown.question if self.sees_question else ""
+        return question, tuple(sorted(shown.answers)), self.texts_with(shown, source)
+
+    def texts_with(self, shown: Shown, source: str) -> frozenset[tuple[str, str]]:
+        """The fields that it goes by, each as its name and text."""
         inputs, fields = self.backend.inputs, self.backend.pick(shown.fields, source)
         named = inputs.field_keys if inputs else ()
         # A function with **fields gets ids too, and can make nothing of them.
-        texts = {x for x in fields.items() if key_of(x[0]) in named or not is_bookkeeping(x[0])}
-        question = shown.question if self.sees_question else ""
-        return question, tuple(sorted(shown.answers)), frozenset(x for x in texts if x[1])
+        texts = (x for x in fields.items() if key_of(x[0]) in named or not is_bookkeeping(x[0]))
+        return frozenset(x for x in texts if x[1])
 
     @property
     def sees_question(self) -> bool:
         return not self.backend.prompt or "question" in self.backend.prompt.inputs.roles
+
+    def digests(self) -> dict[str, str]:
+        """Of all that decides a verdict. A default has none, so that options can be added."""
+        prompt, usual = self.backend.prompt, Settings()
+        parts = {"model": self.backend.essence(), "prompt": prompt and prompt.digest}
+        for name, option in OPTIONS.items():
+            value = getattr(self.settings, name)
+            if option.decides and not option.is_path and value != getattr(usual, name):
+                parts[name.replace("_", "-")] = value
+        return {name: digest(part) for name, part in parts.items() if part is not None}
 
     def command(self, *options: str, own_tests: bool = False) -> str:
         """The command that goes on from this run with these options, paying for no answer twice."""

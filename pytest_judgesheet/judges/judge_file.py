@@ -39,6 +39,8 @@ class Described:
     file: str = ""
     criterion: str = ""
     """For one of a file's criteria, the file's stem and its name there."""
+    path: Path | None = None
+    """Its judge file, if it has one."""
 
 
 def is_judge_file(spec: str) -> bool:
@@ -121,8 +123,8 @@ def _described(options: dict[str, Any], path: Path, criterion: str) -> Described
         is_file = is_judge_file(against)
         options["against"] = str(path.parent / against) if is_file else _spec(against, path.parent)
     if criterion:
-        return Described(f"{path.stem}.{criterion}", spec, options, path.stem, criterion)
-    return Described(path.stem, spec, options)
+        return Described(f"{path.stem}.{criterion}", spec, options, path.stem, criterion, path)
+    return Described(path.stem, spec, options, path=path)
 
 
 def _options(keys: yaml_values.Keys, folder: Path, refused: tuple[str, ...] = ()) -> dict[str, Any]:

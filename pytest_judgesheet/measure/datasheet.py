@@ -71,6 +71,11 @@ class Metric(Part):
     better: Literal["lower", "higher"] | None = None
     trace: Trace | None = None
 
+    def properties(self, name: str) -> dict[str, float]:
+        """Its figures, under their names in a JUnit report."""
+        figures = {"": self.value, ".n": self.n, ".low": self.low, ".high": self.high}
+        return {name + key: x for key, x in figures.items() if x is not None}
+
 
 class Gate(Part):
     metric: str
@@ -306,24 +311,33 @@ class Datasheet(Part):
 
 def load_datasheet(path: str | os.PathLike[str]) -> Datasheet:
     """Read a datasheet.json, or raise JudgesheetError with what is wrong with it."""
-    file = Path(path)
     remedy = "Give the datasheet.json that a run wrote."
+    return read_versioned(
+        Path(path), Datasheet, "schema_version", SCHEMA_VERSION, MAX_BYTES, remedy
+    )[1]
+
+
+def read_versioned[T: Part](
+    file: Path, kind: type[T], key: str, newest: int, max_bytes: int, remedy: str
+) -> tuple[dict[str, Any], T]:
+    """A JSON file of ours that has its format's version under `key`: as data, and checked."""
+    noun = kind.__name__.lower()
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
+        if file.stat().st_size > max_bytes:
+            raise ValueError(f"it is larger than {max_bytes // 10**6} MB")
         data = json.loads(file.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise JudgesheetError(f"Cannot read the datasheet {file}: {error}. {remedy}") from None
-    version = data.get("schema_version") if isinstance(data, dict) else None
+        raise JudgesheetError(f"Cannot read the {noun} {file}: {error}. {remedy}") from None
+    version = data.get(key) if isinstance(data, dict) else None
     if not isinstance(version, int):
-        raise JudgesheetError(f"{file} is not a datasheet: it has no schema_version. {remedy}")
-    if version > SCHEMA_VERSION:
+        raise JudgesheetError(f"{file} is not a {noun}: it has no {key}. {remedy}")
+    if version > newest:
         raise JudgesheetError(
-            f"{file} has schema version {version}, newer than the {SCHEMA_VERSION} that this "
+            f"{file} has {key.replace('_', ' ')} {version}, newer than the {newest} that this "
             "release reads. Upgrade pytest-judgesheet."
         )
     try:
-        return Datasheet.model_validate(data)
+        return data, kind.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         where = one_line(".".join(map(str, first["loc"])))

@@ -1,21 +1,26 @@
-"""The pytest entry point. Without --judge it adds options and two fixtures, and nothing else.
+"""The pytest entry point. Without --judge it adds options and fixtures, and nothing else.
 
 pytest reads every name of a plugin's module, which would load a lazy import. So what only a judge
 needs is imported inside the hooks.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_judgesheet.plugin import options
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from pytest_judgesheet.plugin.tester import JudgeHandle, Tester
+    from pytest_judgesheet.plugin.using import Using
     from pytest_judgesheet.running.setup import Registry
     from pytest_judgesheet.stimuli.tasks import Task
+    from pytest_judgesheet.using.handle import CertifiedJudge
 
 TESTER: pytest.StashKey[Tester] = pytest.StashKey()
+USING: pytest.StashKey[Using] = pytest.StashKey()
 
 
 class Hooks:
@@ -23,7 +28,8 @@ class Hooks:
     def pytest_judgesheet_register(registry: Registry) -> None:
         """Add properties with `registry.add_property`, and judges with `registry.add_judge`.
 
-        Called once, before collection, in a run that names a judge.
+        Called once, before collection, in a run that names a judge, and for each file given
+        to `certified`.
         """
 
 
@@ -56,6 +62,32 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_judgesheet.plugin.activation import activate
 
         config.stash[TESTER] = activate(config)
+    elif options.without_judge(config):
+        _using(config)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """Only a worker learns whether a test takes `certified`, and too late to get a channel."""
+    _using(node.config).serve(node)
+
+
+def _using(config: pytest.Config) -> Using:
+    if USING not in config.stash:
+        from pytest_judgesheet.plugin.using import Using
+
+        config.stash[USING] = Using(config)
+        config.pluginmanager.register(config.stash[USING])
+    return config.stash[USING]
+
+
+@pytest.fixture(scope="session")
+def certified(pytestconfig: pytest.Config) -> Callable[..., CertifiedJudge]:
+    """`certified("grounded.yaml")` is that judge, to gate your own system with.
+
+    It needs no --judge. The test fails unless the judge's certificate holds.
+    """
+    return _using(pytestconfig).certified
 
 
 @pytest.fixture(scope="session")

@@ -106,7 +106,10 @@ class Controller:
             failed[name] += [] if test in self._passed else [test]
         files = self.session.end(failed)
         sheets, written = files.sheets, self._summary.write(files)
-        if session.exitstatus == pytest.ExitCode.OK and not (written and self._green(sheets)):
+        saving = self.session.saving
+        self._summary.say_saved(saving.notes, saving.problems)
+        is_green = written and not saving.problems and self._green(sheets)
+        if session.exitstatus == pytest.ExitCode.OK and not is_green:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
             self._summary.say_not_green()
         elif session.exitstatus == pytest.ExitCode.OK:
@@ -204,9 +207,15 @@ class Summary:
             files.append_step_summary(every)
         return self._whole
 
+    def say_saved(self, notes: list[str], problems: list[str]) -> None:
+        lines: list[terminal.Line] = [(printable(note), None) for note in notes]
+        self._sections.append(
+            ("judge certificate", lines + [(printable(x), "red") for x in problems])
+        )
+
     def say_not_green(self) -> None:
         """For a session in which no test failed."""
-        line = "The exit code is 1, since not every judge was certified and its datasheet written."
+        line = "The exit code is 1, since not every judge was certified and its files written."
         self._sections.append(("judge not certified", [(line, "red")]))
 
     def say_not_certified(self, judge: str, command: str) -> None:

@@ -61,8 +61,7 @@ def conclude(item: pytest.Item, finding: Finding, judges: Session) -> None:
     """Put the metric in the item's JUnit properties, and fail it on anything but a pass."""
     __tracebackhide__ = True
     for name, metric in finding.metrics.items():
-        figures = {"": metric.value, ".n": metric.n, ".low": metric.low, ".high": metric.high}
-        item.user_properties += [(name + key, x) for key, x in figures.items() if x is not None]
+        item.user_properties += metric.properties(name).items()
     if finding.spared:
         pytest.skip(finding.message)
     if finding.result == "not_measured" and judges.all_stopped():
@@ -70,3 +69,10 @@ def conclude(item: pytest.Item, finding: Finding, judges: Session) -> None:
     if finding.result != "pass":
         heading = "Inconclusive: " if finding.result == "inconclusive" else ""
         pytest.fail(printable(heading + finding.message), pytrace=False)
+
+
+def fail_whatever(report: pytest.TestReport, message: str) -> None:
+    """Make it a failure, even if the test was skipped or expected to fail."""
+    if not report.failed:
+        report.outcome, report.longrepr = "failed", message
+        vars(report).pop("wasxfail", None)

@@ -55,16 +55,27 @@ def check_intent(config: pytest.Config) -> None:
             "With judge_plan set in the configuration, every run would pass and measure nothing. "
             "Remove it there, and give --judge-plan on the command line when you want a plan."
         )
+    check_has_judge(config, in_use_too=False)
     specs = judge_specs(config)
     for name, values in typed.items():
-        if not specs and name != "out":
-            raise pytest.UsageError(f"{flag(name)} needs a judge. Name one with --judge=SPEC.")
         if len(specs) > 1 and _conflict(name, values):
             raise pytest.UsageError(
                 f"{flag(name)} is given twice, and the last would apply to every judge. To give "
                 "each judge its own settings, write a judge file for each: --judge=a.yaml "
                 "--judge=b.yaml."
             )
+
+
+def without_judge(config: pytest.Config) -> list[str]:
+    """The typed options that have no --judge to apply to."""
+    return [] if judge_specs(config) else [name for name in _typed(config) if name != "out"]
+
+
+def check_has_judge(config: pytest.Config, in_use_too: bool) -> None:
+    """Whether a test takes a certified judge is known only once the tests are collected."""
+    for name in without_judge(config):
+        if in_use_too or not OPTIONS[name].in_use:
+            raise pytest.UsageError(f"{flag(name)} needs a judge. Name one with --judge=SPEC.")
 
 
 def idles(config: pytest.Config) -> bool:

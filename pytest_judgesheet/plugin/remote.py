@@ -1,4 +1,4 @@
-"""The session over an execnet channel, so that xdist's workers share the controller's engine."""
+"""An object over an execnet channel, so that xdist's workers share the controller's engine."""
 
 import itertools
 import pickle
@@ -6,10 +6,9 @@ import threading
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, cast
+from typing import Any
 
 from pytest_judgesheet.errors import JudgesheetError
-lazy from pytest_judgesheet.running.session import Session
 
 _CALLBACK = b"callback"
 """Stands in a call for an argument that is a function, and so stays with the caller."""
@@ -26,7 +25,7 @@ class _Line:
     to the next. A callback runs in the thread that passed it.
     """
 
-    def __init__(self, channel: Any, served: Session | None) -> None:
+    def __init__(self, channel: Any, served: object) -> None:
         self._channel = channel
         self._served = served
         self._numbers = itertools.count(1)
@@ -34,7 +33,7 @@ class _Line:
         channel.setcallback(self._route, endmarker=None)
 
     def call(self, to: int, name: str, *arguments: Any) -> Any:
-        """Call a method of the other side's session (0), or of the callback of its call `to`."""
+        """Call a method of the other side's object (0), or of the callback of its call `to`."""
         number = next(self._numbers)
         inbox = self._inboxes[number] = SimpleQueue()
         try:
@@ -89,9 +88,10 @@ class _Proxy:
         return partial(self._line.call, 0, name)
 
 
-def connect(channel: Any) -> Session:
-    return cast("Session", _Proxy(_Line(channel, None)))
+def connect(channel: Any) -> Any:
+    """What stands for the object that is served at the other end."""
+    return _Proxy(_Line(channel, None))
 
 
-def serve(channel: Any, session: Session) -> None:
-    _Line(channel, session)
+def serve(channel: Any, served: object) -> None:
+    _Line(channel, served)

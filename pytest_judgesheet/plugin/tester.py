@@ -11,7 +11,7 @@ lazy from hypothesis import HealthCheck, settings
 lazy from hypothesis.strategies import SearchStrategy
 
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.plugin.items import JudgeItem, conclude
+from pytest_judgesheet.plugin.items import JudgeItem, conclude, fail_whatever
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.stimuli.pair import Example, Pair, Shown, plain
 from pytest_judgesheet.stimuli.tasks import Task
@@ -203,9 +203,8 @@ class Tester:
             report.judgesheet_gated = item.spec.gated  # type: ignore[attr-defined]
         report.judgesheet_used = self.current.used  # type: ignore[attr-defined]
         # Were xfail or an `except` to excuse this, the judge would be certified without the test.
-        if self.current.error and report.when == "call" and not report.failed:
-            report.outcome, report.longrepr = "failed", self.current.error
-            vars(report).pop("wasxfail", None)
+        if self.current.error and report.when == "call":
+            fail_whatever(report, self.current.error)
         return report
 
 

@@ -39,7 +39,7 @@ def read_records(path: Path, layout: Layout) -> Iterator[Iterator[Record]]:
         with _reading(path):
             _check(path, layout)
             with path.open(encoding="utf-8-sig") as file:
-                yield _records(_PARSERS[path.suffix.lower()](file, layout), layout)
+                yield records_of(_PARSERS[path.suffix.lower()](file, layout), layout)
     except LineError as error:
         raise JudgesheetError(f"{printable(str(path))}, {error}") from None
     finally:
@@ -66,7 +66,7 @@ def _reading(path: Path, what: str = "") -> Iterator[None]:
         raise _refusal(path, f"{error.strerror}. Check the path", what) from None
 
 
-def _records(values: Iterator[tuple[int, Value]], layout: Layout) -> Iterator[Record]:
+def records_of(values: Iterator[tuple[int, Value]], layout: Layout) -> Iterator[Record]:
     count = 0
     for count, (line, value) in enumerate(values, 1):
         if count > layout.max_records:

@@ -33,6 +33,17 @@ def write_reports(sheet: Datasheet, folder: Path, compared_in: Path | None = Non
     write_pages(sheet, folder, compared_in=compared_in)
 
 
+def check_is_for_audits(folder: Path) -> None:
+    existing = folder / "datasheet.json"
+    with suppress(JudgesheetError):
+        if not os.path.lexists(existing) or load_datasheet(existing).audit:
+            return
+    raise JudgesheetError(
+        f"{folder} holds a datasheet that is not from an audit, and it would be overwritten. "
+        "Choose another folder with --out."
+    )
+
+
 def write_pages(
     sheet: Datasheet, folder: Path, name: str = "datasheet", compared_in: Path | None = None
 ) -> None:

@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import batched, islice
+from itertools import batched, filterfalse, islice
 
 from pytest_judgesheet.engine.journal import REVIEW, ROWS, Folder
 from pytest_judgesheet.judges.asking import THEN_SWAPPED
@@ -21,7 +21,7 @@ from pytest_judgesheet.suites.suite import Suite
 from pytest_judgesheet.text import digest
 lazy from pytest_judgesheet.report.review import Opinion, ReviewRow, review_page
 
-MOST_DISAGREEMENTS = 100
+MOST_STANDING_OUT = 100
 LEAST_RANDOM = 30
 MOST_CHARACTERS = 10_000_000
 """The page takes no further row once it holds this much text."""
@@ -29,12 +29,14 @@ _FORMULA = ("=", "+", "-", "@", "'", "\t", "\r")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class JudgedRow:
     id: str
     given: Stimulus
     judged: Outcome | None
-    second: Outcome | None
+    second: Outcome | None = None
     """What the judge and the second judge made of it, or of a row that looks the same."""
+    more: Mapping[str, object] = frozendict()
+    """Further cells for the table, which win over the usual ones."""
 
     @property
     def label(self) -> Label | None:
@@ -64,19 +66,38 @@ class Row:
 def write_rows(suite: Suite, drawn: Drawn, folder: Folder) -> None:
     if not (rows := _rows(suite, drawn)):
         return
-    write_atomically(folder.path / ROWS, _table(rows, suite))
-    settings = suite.judge.settings
+    judge, second = suite.judge, suite.labeller.judge if suite.labeller else None
+    write_table(rows, judge, second, folder)
+    command = judge.command("--judge-gold=labels.csv")
+    write_review(rows, judge, second, folder, command, lambda row: row.is_disputed)
+
+
+def write_table(
+    rows: Sequence[JudgedRow], judge: Judge, second: Judge | None, folder: Folder
+) -> None:
+    write_atomically(folder.path / ROWS, _table(rows, judge, second))
+
+
+def write_review(
+    rows: Sequence[JudgedRow],
+    judge: Judge,
+    second: Judge | None,
+    folder: Folder,
+    command: str,
+    stands_out: Callable[[JudgedRow], bool],
+) -> None:
+    chosen = _chosen(rows, judge.settings.seed, stands_out)
     page = review_page(
-        mask(suite.judge.name),
-        [*_within_size(_for_review(row, suite) for row in _chosen(rows, settings.seed))],
-        key=digest(suite.judge.name, str(folder.path), rows[0].id),
+        mask(judge.name),
+        [*_within_size(_for_review(row, judge, second) for row in chosen)],
+        key=digest(judge.name, str(folder.path), rows[0].id),
         given={x.id: x.label for x in rows if x.label and x.given.labelled_by == PERSON},
-        command=mask(suite.judge.command("--judge-gold=labels.csv")),
+        command=mask(command),
     )
     write_atomically(folder.path / REVIEW, page)
 
 
-def _rows(suite: Suite, drawn: Drawn) -> list[Row]:
+def _rows(suite: Suite, drawn: Drawn) -> list[JudgedRow]:
     judge, given = suite.judge, suite.material.rows
     judged = _by_looks(judge, _outcomes_on_rows(drawn))
     second = _by_looks(judge, iter(suite.second_opinions))
@@ -87,7 +108,7 @@ def _rows(suite: Suite, drawn: Drawn) -> list[Row]:
     for name, row in zip(ids_of(given, judge.settings.column.get("id", "")), given, strict=True):
         # Most rows of a large file were never asked, and their answer shows that quickest.
         looks = judge.seen(row.shown, row.name) if row.shown.answers[0] in answers else None
-        rows.append(Row(name, row, judged.get(looks), second.get(looks)))
+        rows.append(JudgedRow(name, row, judged.get(looks), second.get(looks)))
     return rows
 
 
@@ -105,33 +126,36 @@ def _by_looks(judge: Judge, outcomes: Iterator[Outcome]) -> dict[Hashable, Outco
     return {judge.seen(x.stimulus.shown, x.stimulus.name): x for x in outcomes}
 
 
-def _table(rows: Sequence[Row], suite: Suite) -> Iterator[str]:
+def _table(rows: Sequence[JudgedRow], judge: Judge, second: Judge | None) -> Iterator[str]:
     """In pieces, since the user's file may be large."""
-    results = ("id", "line", "verdict", *["score"] * suite.judge.kind.scores, "reason", "label")
+    results = ("id", "line", "verdict", *["score"] * judge.kind.scores, "reason", "label")
     texts = dict.fromkeys(name for row in (rows[0], rows[-1]) for name in _texts(row.given.shown))
     piece = io.StringIO()
-    writer = csv.DictWriter(piece, (*results, "labelled_by", *texts), extrasaction="ignore")
+    more = (name for row in rows for name in row.more)
+    columns = list(dict.fromkeys((*results, "labelled_by", *more, *texts)))
+    writer = csv.DictWriter(piece, columns, extrasaction="ignore")
     writer.writeheader()
     for batch in batched(rows, 1000, strict=False):
-        for cells in mask_data([_cells(row, suite) for row in batch], spare=("verdict", "label")):
+        for cells in mask_data([_cells(row, second) for row in batch], spare=("verdict", "label")):
             writer.writerow({name: _as_text(cell) for name, cell in cells.items()})
         yield piece.getvalue()
         piece.seek(0)
         piece.truncate()
 
 
-def _cells(row: Row, suite: Suite) -> dict[str, object]:
-    second_judge = row.label and suite.labeller and suite.labeller.judge.name
+def _cells(row: JudgedRow, second: Judge | None) -> dict[str, object]:
+    second_judge = row.label and second and second.name
     scores = row.judged.scores if row.judged else ()
     return {
         "id": row.id,
         "line": row.given.note.removeprefix("line "),
         "verdict": row.verdict or (row.judged and "invalid"),
         "score": scores[0] if len(scores) == 1 else None,
-        "reason": _reason(row.judged),
+        "reason": reason_of(row.judged),
         "label": row.label,
         "labelled_by": PERSON if row.given.expected else second_judge,
         **_texts(row.given.shown),
+        **row.more,
     }
 
 
@@ -144,28 +168,30 @@ def _texts(shown: Shown) -> dict[str, str]:
     return {name: text for name, text in as_row(shown).items() if name not in shown.fields}
 
 
-def _reason(outcome: Outcome | None) -> str:
+def reason_of(outcome: Outcome | None) -> str:
     return THEN_SWAPPED.join(call.reply for call in outcome.calls) if outcome else ""
 
 
-def _chosen(rows: Sequence[Row], seed: int) -> list[Row]:
-    """The disagreements, among at least as many other rows so that a person cannot tell which."""
+def _chosen(
+    rows: Sequence[JudgedRow], seed: int, stands_out: Callable[[JudgedRow], bool]
+) -> list[JudgedRow]:
+    """Those that stand out, among at least as many others so that a person cannot tell which."""
     left = shuffled((x for x in rows if x.given.labelled_by != PERSON), seed, "review")
-    disputed = list(islice((row for row in left if row.is_disputed), MOST_DISAGREEMENTS))
-    others = islice((x for x in left if not x.is_disputed), max(LEAST_RANDOM, len(disputed)))
-    return shuffled([*disputed, *others], seed, "mixed")
+    telling = list(islice(filter(stands_out, left), MOST_STANDING_OUT))
+    others = islice(filterfalse(stands_out, left), max(LEAST_RANDOM, len(telling)))
+    return shuffled([*telling, *others], seed, "mixed")
 
 
-def _for_review(row: Row, suite: Suite) -> ReviewRow:
+def _for_review(row: JudgedRow, judge: Judge, second: Judge | None) -> ReviewRow:
     """With what either judge is shown of it."""
     opinions = [Opinion("Your file", row.given.expected, "")] if row.given.expected else []
-    fields = dict(suite.shown(row.given))
+    fields = dict(judge.backend.pick(row.given.shown.fields, row.id))
     if row.judged:
-        opinions.append(Opinion(mask(suite.judge.name), row.verdict, mask(_reason(row.judged))))
-    if row.second and (labeller := suite.labeller):
-        reason = mask(_reason(row.second))
-        opinions.append(Opinion(mask(labeller.judge.name), row.choice(row.second), reason))
-        fields |= labeller.shown(row.given)
+        opinions.append(Opinion(mask(judge.name), row.verdict, mask(reason_of(row.judged))))
+    if row.second and second:
+        reason = mask(reason_of(row.second))
+        opinions.append(Opinion(mask(second.name), row.choice(row.second), reason))
+        fields |= second.backend.pick(row.given.shown.fields, row.id)
     texts = [("Question", row.given.shown.question), *fields.items()]
     masked = [(mask(name), mask(text)) for name, text in texts if text]
     return ReviewRow(mask(row.id), masked, list(map(mask, row.answers)), opinions)

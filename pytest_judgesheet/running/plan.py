@@ -14,6 +14,7 @@ from pytest_judgesheet.findings import shrink
 from pytest_judgesheet.judges.asking import requests_in
 from pytest_judgesheet.measure.evidence import THINNEST
 from pytest_judgesheet.measure.rates import Arm
+from pytest_judgesheet.running import check_cases
 from pytest_judgesheet.running.drawing import Draw
 from pytest_judgesheet.running.run import Run
 from pytest_judgesheet.stimuli.pair import Stimulus
@@ -142,6 +143,8 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
     if suite.judge.file:
         yield "  A call that the file's other criteria need too is paid once."
     yield "  Your own tests' calls come on top."
+    if settings.save:
+        yield f"  So do up to {check_cases.MOST_REQUESTS} for the certificate's check cases."
     if labeller := suite.labeller:
         asked = estimate(labeller, list(labeller.rates))
         calls = sum(row.least for row in asked)

@@ -20,8 +20,8 @@ _ERASE = "\x1b[J"
 
 
 class Progress:
-    def __init__(self, pace: Callable[[], Pace]) -> None:
-        self._pace = pace
+    def __init__(self, pace: Callable[[], Pace], between_lines: float | None = None) -> None:
+        self._pace, self._between_lines = pace, between_lines or SECONDS_BETWEEN_LINES
         self._watched = os.isatty(2) and not os.getenv("CI") and os.getenv("TERM") != "dumb"
         # While a test runs, pytest points the descriptor itself at its capture file.
         self._output = os.dup(2)
@@ -51,7 +51,7 @@ class Progress:
 
     def _tick(self) -> None:
         began = time.monotonic()
-        interval = _SECONDS_BETWEEN_BARS if self._watched else SECONDS_BETWEEN_LINES
+        interval = _SECONDS_BETWEEN_BARS if self._watched else self._between_lines
         while not self._ended.wait(interval):
             done, total, slowdown = self._pace()
             elapsed = time.monotonic() - began

@@ -34,6 +34,18 @@ type Recorded[C] = tuple[C, Hashable]
 """A call, and its verdict in the journal."""
 
 
+class Afresh:
+    """Makes a request one that has not been asked before, and will never be reused."""
+
+    def __init__(self) -> None:
+        self._times: Counter[str] = Counter()
+
+    def __call__(self, request: Request) -> Request:
+        request = replace(request, arm=RECHECK, repeat=0)
+        self._times[request.key] += 1
+        return replace(request, repeat=self._times[request.key])
+
+
 def journal_holds(suite: Suite, arms: Iterable[Arm], engine: Engine, dice: Random) -> bool | None:
     """Whether the judge still answers these arms as journalled; None where nothing of them is."""
     alike: dict[tuple[str, Hashable], list[Recorded[Draw]]] = defaultdict(list)
@@ -43,15 +55,10 @@ def journal_holds(suite: Suite, arms: Iterable[Arm], engine: Engine, dice: Rando
         )
     if not alike:
         return None
-    times: Counter[str] = Counter()
-
-    def afresh(draw: Draw) -> Request:
-        request = replace(draw.showings[0], arm=RECHECK, repeat=0)
-        times[request.key] += 1
-        return replace(request, repeat=times[request.key])
+    afresh = Afresh()
 
     def ask(draws: list[Draw]) -> list[Hashable]:
-        calls = [draw.asked.ask(afresh(draw), engine.sender()) for draw in draws]
+        calls = [draw.asked.ask(afresh(draw.showings[0]), engine.sender()) for draw in draws]
         return [call().verdict for call in calls]
 
     candidates = sample(alike, dice)
@@ -88,7 +95,7 @@ def sample[C](
 
 
 def has_changed[C](
-    candidates: Sequence[Recorded[C]], ask: Callable[[list[C]], list[Hashable]], budget: int
+    candidates: Sequence[Recorded[C]], ask: Callable[[list[C]], Sequence[Hashable]], budget: int
 ) -> bool:
     """Ask at most `budget` calls.
 
@@ -118,7 +125,9 @@ def has_changed[C](
     return True
 
 
-def _strikes[C](suspect: Recorded[C], ask: Callable[[list[C]], list[Hashable]], most: int) -> int:
+def _strikes[C](
+    suspect: Recorded[C], ask: Callable[[list[C]], Sequence[Hashable]], most: int
+) -> int:
     """How often in a row the call differs from its recorded verdict."""
     call, verdict = suspect
-    return next((count for count in range(most) if ask([call]) == [verdict]), most)
+    return next((count for count in range(most) if ask([call])[0] == verdict), most)

@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
 
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.engine.journal import Folder, file_name
-from pytest_judgesheet.engine.limits import Dispatcher
 from pytest_judgesheet.errors import JudgesheetError
-from pytest_judgesheet.judges.backend import Backend
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Count
 from pytest_judgesheet.running import plan
 from pytest_judgesheet.running.caller import Caller
+from pytest_judgesheet.running.dispatchers import Dispatchers
 from pytest_judgesheet.running.labelling import Labelling
 from pytest_judgesheet.running.run import Finding, Run
+from pytest_judgesheet.running.saving import Saving
 from pytest_judgesheet.running.setup import Given, Registry, suites_for
 from pytest_judgesheet.stimuli.pair import Shown
 from pytest_judgesheet.stimuli.tasks import Task
@@ -27,9 +26,6 @@ from pytest_judgesheet.suites.custom import Property
 from pytest_judgesheet.suites.suite import Suite
 lazy from pytest_judgesheet.report.files import RunFiles
 
-GRACE = 30.0
-"""Seconds to wait at the end for answers in flight, which are paid for."""
-GRACE_WHEN_INTERRUPTED = 0.2
 INTERRUPTED = "The run was interrupted. Add --judge-reuse to resume it."
 
 
@@ -53,10 +49,11 @@ class Session:
         """The plugins and conftest files whose hook was loaded too late to be called."""
         self._on_demand = on_demand
         self._told: dict[str, str] = {}
-        self._dispatchers: dict[str, tuple[Dispatcher, list[Backend]]] = {}
         self._interrupted = False
         self._shared = Settings.read({**given.defaults, **given.options})
+        self._dispatchers = Dispatchers(self._shared)
         self._labelling = Labelling((), self._shared.out)
+        self.saving = Saving((suite.judge for suite in self.suites.values()), given.options)
 
     def names(self) -> list[str]:
         return list(self.suites)
@@ -94,7 +91,7 @@ class Session:
         for folder in (*folders.values(), *self._labelling.groups):
             folder.lock()
             self._locks.callback(folder.release)
-        groups = _by_journal(judges)
+        groups = by_journal(judges)
         try:
             for first, *others in groups.values():
                 is_tested = any(self.metrics_selected(x.name) for x in (first, *others))
@@ -155,15 +152,14 @@ class Session:
 
     def end(self, failed_tests: Mapping[str, Collection[str]] = frozendict()) -> RunFiles:
         """Stop calling, and give each judge's datasheet, ready to be written."""
-        interrupted = self._interrupted
+        try:
+            for name, run in () if self._interrupted else self.runs.items():
+                self.saving.save(run, failed_tests.get(name, ()))
+        except KeyboardInterrupt:
+            self.interrupt()
         for run in (*self.runs.values(), *self._labelling.runs.values()):
             run.engine.stop("The session ended first.")
-        for dispatcher, backends in self._dispatchers.values():
-            try:
-                grace = GRACE_WHEN_INTERRUPTED if interrupted else GRACE
-                dispatcher.close(grace, partial(_close, backends))
-            except KeyboardInterrupt:
-                interrupted = True
+        interrupted = self._dispatchers.close(self._interrupted)
         for run in self._labelling.runs.values():
             run.engine.close()
         sheets = {}
@@ -189,7 +185,7 @@ class Session:
             return
         for folder in (*folders, *labelling.groups):
             folder.archive()
-        labelling.label(self._dispatcher_for)
+        labelling.label(self._dispatchers.of)
         self.suites = {name: labelling.with_labels(suite) for name, suite in self.suites.items()}
         self.select(self.selected, self.tests, self.late, self.unasked)
 
@@ -199,24 +195,13 @@ class Session:
         callers: dict[Suite, Caller] = {}
         for keeper, judges in groups.items():
             selected = {self.suites[x.name]: self.metrics_selected(x.name) for x in judges}
-            caller = Caller(selected, folders[keeper], self._dispatcher_for(judges[0]))
+            caller = Caller(selected, folders[keeper], self._dispatchers.of(judges[0]))
             callers |= dict.fromkeys(selected, caller)
         for name, suite in self.suites.items():
             self.runs[name] = Run(suite, self.metrics_selected(name), folders[name], callers[suite])
 
-    def _dispatcher_for(self, judge: Judge) -> Dispatcher:
-        """The judges share the run's limits on requests, unless a judge's file sets its own."""
-        limits = judge.settings.concurrency, judge.settings.rpm
-        is_shared = limits == (self._shared.concurrency, self._shared.rpm)
-        owner = "" if is_shared else judge.file or judge.name
-        if owner not in self._dispatchers:
-            self._dispatchers[owner] = Dispatcher(*limits), []
-        dispatcher, backends = self._dispatchers[owner]
-        backends.append(judge.backend)
-        return dispatcher
 
-
-def _by_journal(judges: Sequence[Judge]) -> dict[str, list[Judge]]:
+def by_journal(judges: Sequence[Judge]) -> dict[str, list[Judge]]:
     """The judges that share each journal, under the name of the folder that keeps it.
 
     A file's criteria share one in the file's own folder, unless they are sent other requests.
@@ -229,8 +214,3 @@ def _by_journal(judges: Sequence[Judge]) -> dict[str, list[Judge]]:
         file, name = group[0].file, group[0].name
         groups[file if file and file not in groups else name] = group
     return groups
-
-
-async def _close(backends: list[Backend]) -> None:
-    for backend in backends:
-        await backend.close()

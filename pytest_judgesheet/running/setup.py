@@ -60,10 +60,7 @@ class Given:
 
 def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str, Suite]:
     """Read and check every file, and collect the declarations."""
-    secrets.remember_env_files()
-    registry = Registry()
-    with custom.users_code("pytest_judgesheet_register"):
-        register(registry)
+    registry = registry_from(register)
     suites: dict[str, Suite] = {}
     files: dict[object, Material] = {}
     for spec in given.specs:
@@ -72,7 +69,8 @@ def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str
         _check_names(spec, judges, [suite.judge for suite in suites.values()], given)
         for described in judges:
             others = _label_columns(each for each in judges if each is not described)
-            settings = _settings(layered(given.defaults, described.options, given.options), given)
+            options = layered(given.defaults, described.options, given.options)
+            settings = settings_of(options, given.offline)
             material = _read_once(settings, others, files)
             judge = _judge(spec, described, settings, material, given, registry)
             material, labeller = fitted(material, judge), None
@@ -83,6 +81,15 @@ def suites_for(given: Given, register: Callable[[Registry], object]) -> dict[str
             suites[judge.name] = fitted_suite(judge, material, registered, labeller)
     _check_used({**given.defaults, **given.options}, [suite.judge for suite in suites.values()])
     return suites
+
+
+def registry_from(register: Callable[[Registry], object]) -> Registry:
+    """The first step of a run, since the user's code may raise with a key in its message."""
+    secrets.remember_env_files()
+    registry = Registry()
+    with custom.users_code("pytest_judgesheet_register"):
+        register(registry)
+    return registry
 
 
 def fitted_suite(
@@ -103,9 +110,9 @@ def _labeller(
     described = second_in_file(Path(spec), first) if is_file else in_place_of(first, spec)
     own = layered({"measures": judge.measures}, given.defaults, described.options, given.options)
     same = {name: getattr(judge.settings, name) for name in ("profile", "reuse", "max_draws")}
-    settings = replace(_settings(own, given), gate=(), baseline=None, **same)
+    settings = replace(settings_of(own, given.offline), gate=(), baseline=None, **same)
     backend = make_backend(described.model, settings, material.tasks, registry.judges)
-    second = Judge(described.name, settings, backend, (), described.file, described.criterion)
+    second = judge_of(described, settings, backend)
     if (backend.identity, settings.verdict) == (judge.backend.identity, judge.settings.verdict):
         raise BadSetting(
             f"{judge.name} would be held against itself, and agree. Give --judge-against a "
@@ -160,13 +167,26 @@ def _judge(
     backend = make_backend(described.model, settings, material.tasks, registry.judges)
     defaults = {option: value for option, value in given.defaults.items() if option not in own}
     arguments = (f"--judge={spec}", *as_arguments(layered(defaults, given.options)))
-    judge = Judge(described.name, settings, backend, arguments, described.file, described.criterion)
+    judge = judge_of(described, settings, backend, arguments)
     _check_used(own, [judge])
+    if settings.save and not judge.path:
+        raise BadSetting(
+            f"--judge-save writes a certificate beside a judge file, and {judge.name} has none. "
+            f"Put the line `model: {spec}` and its options in a file, such as judge.yaml, and give "
+            "that to --judge."
+        )
     return judge
 
 
-def _settings(options: Options, given: Given) -> Settings:
-    settings = Settings.read(options, given.offline)
+def judge_of(
+    described: Described, settings: Settings, backend: Backend, arguments: tuple[str, ...] = ()
+) -> Judge:
+    file, criterion, path = described.file, described.criterion, described.path
+    return Judge(described.name, settings, backend, arguments, file, criterion, path)
+
+
+def settings_of(options: Options, offline: bool = False) -> Settings:
+    settings = Settings.read(options, offline)
     secrets.remember(settings.param, settings.api_base)
     # Even where no judge takes them, a broken prompt or format is the first thing to say.
     if settings.prompt:

@@ -61,10 +61,10 @@ class Sample:
             later = Sample(self.n + more, self.loss + rate * more, self.weight + more)
             return later.shows(limit, rate < limit, confidence)
 
-        return _first(decided)
+        return first_count(decided)
 
 
-def _first(holds: Callable[[int], bool]) -> int | None:
+def first_count(holds: Callable[[int], bool]) -> int | None:
     """The first count from 1 at which a condition holds that, once true, stays true."""
     high = 1
     while not holds(high):

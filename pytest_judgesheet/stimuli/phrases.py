@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -98,3 +100,14 @@ def language_of(text: str) -> str:
     # About a fifth of English prose is such words, and a name or two may be foreign.
     plainly = english > 0.06 * len(words) and foreign < 0.1 * sum(map(len, words))
     return "en" if plainly else "und"
+
+
+def script_of(text: str) -> str:
+    """That of most of its first letters, such as "latin" or "cyrillic". Any kana make it "kana"."""
+    if _KANA.search(text):
+        return "kana"
+    letters = Counter(filter(str.isalpha, text[:200])) if not text.isascii() else Counter("a")
+    scripts: Counter[str] = Counter()
+    for letter, times in letters.items():
+        scripts[unicodedata.name(letter, "").partition(" ")[0].lower()] += times
+    return max(scripts, key=scripts.__getitem__, default="")

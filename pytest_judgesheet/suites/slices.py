@@ -68,21 +68,21 @@ def _by_columns(rows: Sequence[Stimulus], columns: Sequence[str]) -> _Slices:
     for column in columns:
         by_value = defaultdict(list)
         for row in rows:
-            by_value[_slug(row.shown.fields.get(column, ""))].append(row)
+            by_value[slug(row.shown.fields.get(column, ""))].append(row)
         values = sorted(by_value, key=lambda value: (-len(by_value[value]), value))
         for value in values[:MOST_VALUES] if len(values) > 1 else ():
             typed = one_line(by_value[value][0].shown.fields.get(column, "").strip(), 40)
             words = f"the rows whose {one_line(column, 40)} is {typed or 'empty'}"
-            slices[f"{_slug(column)}.{value or '_'}", words] = by_value[value]
+            slices[f"{slug(column)}.{value or '_'}", words] = by_value[value]
         if rare := set(values[MOST_VALUES:]):
             words = f"the rows with the {len(rare):,} rarest values of {one_line(column, 40)}"
-            own = [x for x in rows if _slug(x.shown.fields.get(column, "")) in rare]
-            slices[f"{_slug(column)}._rare", words] = own
+            own = [x for x in rows if slug(x.shown.fields.get(column, "")) in rare]
+            slices[f"{slug(column)}._rare", words] = own
     return slices
 
 
 @lru_cache(maxsize=4096)
-def _slug(text: str) -> str:
+def slug(text: str) -> str:
     """As a gate can name it. C and C++ stay apart."""
     return re.sub(r"[\s.<>=]+", "_", one_line(text.strip(), 60).casefold())
 

@@ -60,6 +60,9 @@ class LocalJudge(Backend):
         device = choose_device(self.params.get("device"))
         return device, self.params.get("dtype") or default_dtype(self._checkpoint, device)
 
+    def essence(self) -> object:
+        return self._checkpoint.contents(), str(self._hardware[1])
+
     def prepare(self) -> None:
         if self._method:
             return

@@ -1,5 +1,6 @@
 """Where a model is and what kind it is, found out without importing torch."""
 
+import hashlib
 import json
 import sys
 import warnings
@@ -69,6 +70,19 @@ class Checkpoint:
     dtype: str | None
     """The number type in which it was saved."""
 
+    def contents(self) -> object:
+        """As `version`, but the same for a copy of a folder, and so slower."""
+        return self.commit or {x.name: _hash_of(x) for x in _model_files(Path(self.name))}
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()]
+
+
+def _hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
 
 def find_checkpoint(name: str, revision: str | None, offline: bool) -> Checkpoint:
     if not name:
@@ -81,11 +95,7 @@ def find_checkpoint(name: str, revision: str | None, offline: bool) -> Checkpoin
     if revision is not None:
         raise JudgesheetError(f"{name} is a folder, so it has no revision. Leave that one out.")
     scores, dtype = _read_config(name, folder / "config.json")
-    files = {
-        path.name: (path.stat().st_size, path.stat().st_mtime_ns)
-        for path in folder.iterdir()
-        if path.suffix in _MODEL_FILES and path.is_file()
-    }
+    files = {x.name: (x.stat().st_size, x.stat().st_mtime_ns) for x in _model_files(folder)}
     return Checkpoint(str(folder.resolve()), None, digest(files), scores, dtype)
 
 

@@ -30,6 +30,7 @@ CLASS = "labelled "
 _NAMED_LIKE_LABELS = re.compile(
     "label|human|grade|verdict|winner|prefer|rating|annotation|judge?ment|pass(?!age)|^gold$"
 )
+_PEOPLE = re.compile("(?i)label|human|gold|expect|annot|expert|manual")
 _MOST_CLASSES = 10
 _LONGEST_CLASS = 30
 
@@ -110,6 +111,11 @@ class Survey:
             if not is_known and (by_name or (by_values and not by_name_alone)):
                 found.append(name)
         return found
+
+    def like_peoples_labels(self, of_pairs: bool) -> list[str]:
+        """Among results, only a column's name tells a person's verdicts from a tool's."""
+        names = self.like_labels(of_pairs=of_pairs, by_name_alone=True)
+        return [name for name in names if _PEOPLE.search(name) and squash(name) != "labelledby"]
 
     def _note(self, name: str, value: object) -> None:
         text = value if isinstance(value, str) else str(value) if isinstance(value, bool) else ""

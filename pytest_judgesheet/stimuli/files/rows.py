@@ -44,7 +44,7 @@ _SPARE_ANSWERS = {
     **{f"chosen_{noun}": f"rejected_{noun}" for noun in ANSWER_NOUNS},
     **{f"{noun}_chosen": f"{noun}_rejected" for noun in ANSWER_NOUNS},
 }
-_PAIRS = Layout(
+PAIRS = Layout(
     noun="pairs",
     needs="A pair has a question, and either chosen and rejected, or answer_a, answer_b and an "
     "optional label (a, b or tie).",
@@ -61,19 +61,20 @@ _TURN = re.compile(r"(?:^\s*|\n\n)(Human|Assistant): ?")
 def load_pairs(path: Path, survey: Survey | None = None) -> tuple[Stimulus, ...]:
     """The pairs in a file. Raises JudgesheetError with the line and the cause."""
     survey = survey or Survey()
-    rows = []
-    with read_records(path, _PAIRS.choosing(survey.columns)) as records:
-        for record in survey.watch(records):
-            first = record.first("answer_a", *_SPARE_ANSWERS) or "answer_a"
-            second = _SPARE_ANSWERS.get(first, "answer_b")
-            fields = Fields(fields_of(record, record.fields, survey))
-            pair = replace(_pair(record, first, second), fields=fields)
-            label, kind = _CHOSEN if "chosen" in first else label_of_row(record, survey, 2)
-            labels = dict.fromkeys(() if "chosen" in first else ("label", *WINNER_COLUMNS), "label")
-            answers = {first: "answer_a", second: "answer_b"}
-            survey.used(record, question_roles(record) | answers | labels)
-            rows.append(Stimulus(pair, kind=kind, note=f"line {record.line}", expected=label))
-    return tuple(rows)
+    with read_records(path, PAIRS.choosing(survey.columns)) as records:
+        return tuple(pair_of(record, survey) for record in survey.watch(records))
+
+
+def pair_of(record: Record, survey: Survey) -> Stimulus:
+    first = record.first("answer_a", *_SPARE_ANSWERS) or "answer_a"
+    second = _SPARE_ANSWERS.get(first, "answer_b")
+    fields = Fields(fields_of(record, record.fields, survey))
+    pair = replace(_pair(record, first, second), fields=fields)
+    label, kind = _CHOSEN if "chosen" in first else label_of_row(record, survey, 2)
+    labels = dict.fromkeys(() if "chosen" in first else ("label", *WINNER_COLUMNS), "label")
+    answers = {first: "answer_a", second: "answer_b"}
+    survey.used(record, question_roles(record) | answers | labels)
+    return Stimulus(pair, kind=kind, note=f"line {record.line}", expected=label)
 
 
 def _pair(record: Record, first: str, second: str) -> Pair:
@@ -136,7 +137,7 @@ def _parted(record: Record, question: str, one: list[Value], other: list[Value])
     return Pair((shared if question in shared else f"{question}\n\n{shared}").strip(), a, b)
 
 
-_EXAMPLES = Layout(
+EXAMPLES = Layout(
     noun="examples",
     needs="An example has an answer, or messages with an assistant's turn, and may have a question "
     "and a label (pass or fail).",
@@ -150,13 +151,14 @@ _EXAMPLES = Layout(
 def load_examples(path: Path, survey: Survey | None = None) -> tuple[Stimulus, ...]:
     """The examples in a file. Raises JudgesheetError with the line and the cause."""
     survey = survey or Survey()
-    rows = []
-    with read_records(path, _EXAMPLES.choosing(survey.columns)) as records:
-        for record in survey.watch(records):
-            example = _example(record, survey)
-            label, kind = label_of_row(record, survey, 1)
-            rows.append(Stimulus(example, kind=kind, note=f"line {record.line}", expected=label))
-    return tuple(rows)
+    with read_records(path, EXAMPLES.choosing(survey.columns)) as records:
+        return tuple(example_of(record, survey) for record in survey.watch(records))
+
+
+def example_of(record: Record, survey: Survey) -> Stimulus:
+    example = _example(record, survey)
+    label, kind = label_of_row(record, survey, 1)
+    return Stimulus(example, kind=kind, note=f"line {record.line}", expected=label)
 
 
 def _example(record: Record, survey: Survey) -> Example:

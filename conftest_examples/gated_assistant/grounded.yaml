@@ -1,0 +1,3 @@
+model: py:judge.py:grounded
+tasks: tasks.yaml
+profile: quick

@@ -1,0 +1,1 @@
+"""A certified judge at work on the user's own system."""

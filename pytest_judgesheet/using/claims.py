@@ -1,0 +1,138 @@
+"""Decides a claim about a system from a certified judge's results on its rows.
+
+Rows that belong together are one draw, weighed by their number, so the claim is about the mean over
+rows. A row without a usable result counts against it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from pytest_judgesheet.audit.formats import Row as AuditRow
+from pytest_judgesheet.audit.result import Headline
+from pytest_judgesheet.engine.engine import Engine
+from pytest_judgesheet.judges.asking import Later
+from pytest_judgesheet.measure.datasheet import Result as Decision
+from pytest_judgesheet.running.drawing import MOST_PENDING
+from pytest_judgesheet.stats import means
+from pytest_judgesheet.stats.betting import Wager
+from pytest_judgesheet.using.results import Result, in_order
+
+FOR_DIAGNOSIS = 100
+"""So few rows are asked even where they could not pass, since they may show what is wrong."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a mean is at least `limit`. It is worked out in shares, from 0 at worst to 1 at best."""
+
+    noun: str
+    limit: float
+    ends: tuple[float, float] = (0, 1)
+    """The worst figure and the best, in the user's terms."""
+    usual: float = 1
+    """The share that a sound system mostly gets."""
+
+    def figure(self, share: float) -> float:
+        return self.ends[0] + share * (self.ends[1] - self.ends[0])
+
+    def share(self, figure: float) -> float:
+        return (figure - self.ends[0]) / (self.ends[1] - self.ends[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    share: float
+    result: Result
+    before: Result | None = None
+
+
+@dataclass(frozen=True)
+class Decided:
+    decision: Decision
+    units: list[list[Scored]] = field(default_factory=list)
+    value: float | None = None
+    low: float = 0
+    high: float = 1
+    """These three are shares."""
+    uncorrected: float | None = None
+    label_fault: str = ""
+
+
+def sequentially[T](
+    claim: Claim,
+    units: Sequence[Sequence[T]],
+    ask: Callable[[T], Later[Scored]],
+    engine: Engine,
+    confidence: float,
+) -> Decided:
+    """Ask the units in this order until the claim is decided."""
+    largest, rows = max(map(len, units)), sum(map(len, units))
+    wager, weight = Wager(claim.limit, confidence), rows / len(units) / largest
+    flawless = Counter((1.0, len(unit) / largest) for unit in units)  # Those still to come.
+    asked: list[list[Scored]] = []
+
+    def lookahead() -> int:
+        """It depends on the results alone, so the same rows are asked at any concurrency."""
+        n = len(asked)
+        is_lost = rows > FOR_DIAGNOSIS and not wager.would_show_above(+flawless)
+        if wager.shows_above or wager.shows_below or is_lost:
+            return 0
+        if wager.is_behind:
+            return 2 + n // 10
+        return int(min(n + 2, wager.draws_to_show_above(claim.usual, weight)))
+
+    for unit in in_order((_together(map(ask, unit)) for unit in units), lookahead, engine):
+        asked.append(unit)
+        wager.add(fmean(x.share for x in unit), len(unit) / largest)
+        flawless[1.0, len(unit) / largest] -= 1
+    if not asked:
+        return Decided("inconclusive")
+    decision: Decision = (
+        "pass" if wager.shows_above else "fail" if wager.shows_below else "inconclusive"
+    )
+    return Decided(decision, asked, wager.mean, wager.bound(False), wager.bound(True))
+
+
+def all_of[T](
+    units: Sequence[Sequence[T]], ask: Callable[[T], Later[Scored]], engine: Engine
+) -> list[list[Scored]]:
+    asking = (_together(map(ask, unit)) for unit in units)
+    return list(in_order(asking, lambda: MOST_PENDING, engine))
+
+
+def _together(asked: Iterable[Later[Scored]]) -> Later[list[Scored]]:
+    sent = list(asked)
+    return lambda: [each() for each in sent]
+
+
+def as_observed(claim: Claim, units: list[list[Scored]]) -> Decided:
+    value, low, high, _ = means.mean(Counter(tuple(x.share for x in unit) for unit in units))
+    return Decided("pass" if value >= claim.limit - 1e-9 else "fail", units, value, low, high)
+
+
+def corrected(claim: Claim, units: list[list[Scored]], kind: str, is_point: bool) -> Decided:
+    """By a person's labels, as an audit does. `kind` is the audit's word for the results."""
+    every = [(index, x.result) for index, unit in enumerate(units) for x in unit]
+    rows = [
+        AuditRow(index, _figure(claim, x.judged), None, _figure(claim, x.labelled), ("", ""), None)
+        for index, x in every
+        if x.merit is not None
+    ]
+    judged = fmean(result.judged or 0 for _, result in every)
+    headline = Headline(kind, rows)
+    if not (headline.values and headline.corrected):
+        fault = headline.label_fault if headline.values else "no reply could be read."
+        return replace(as_observed(claim, units), decision="inconclusive", label_fault=fault)
+    usable = len(rows) / len(every)
+    value, *ends = (usable * claim.share(figure) for figure in headline.corrected[:3])
+    low, high = (value, value) if is_point else sorted(ends)
+    decision: Decision = (
+        "pass" if low >= claim.limit else "fail" if high < claim.limit else "inconclusive"
+    )
+    return Decided(decision, units, value, min(ends), max(ends), uncorrected=judged)
+
+
+def _figure(claim: Claim, share: float | None) -> float | None:
+    return None if share is None else claim.figure(share)
