@@ -19,9 +19,11 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import Entry, Reply
 from pytest_judgesheet.judges.simulated import points_in, task_of
 from pytest_judgesheet.running import check_cases
+from pytest_judgesheet.stats.betting import Wager
 from pytest_judgesheet.using.claims import Claim, Scored, sequentially
 
 ROWS = 1000
+SLOW_RUNS = 500
 RATE = Claim("pass rate", 0.9)
 NO_WORSE = Claim("gain in pass rate", (1 - 0.03) / 2, usual=0.5)
 
@@ -56,6 +58,20 @@ def changes(lost, won, size, dice):
     return [[share] * size for share in shares]
 
 
+def wrongly_passed(name, claim, system):
+    """The test alone, since to work out how many rows to ask ahead takes most of the time."""
+    dice, passed = Random(0), 0
+    for _ in range(RUNS):
+        units, wager = system(dice), Wager(claim.limit, 0.95)
+        largest = max(map(len, units))
+        for unit in units:
+            wager.add(sum(unit) / len(unit), len(unit) / largest)
+            if wager.shows_above or wager.shows_below:
+                break
+        passed += wager.shows_above
+    return [name, passed / RUNS]
+
+
 def decided(name, claim, system):
     dice, passed, rows = Random(0), 0, []
 
@@ -63,14 +79,14 @@ def decided(name, claim, system):
         rows[-1] += 1
         return lambda: Scored(float(share), None)
 
-    for _ in range(RUNS):
+    for _ in range(SLOW_RUNS):
         rows.append(0)
         passed += sequentially(claim, system(dice), ask, None, 0.95).decision == "pass"
     tenths = quantiles(rows, n=10)
-    return [name, passed / RUNS, round(fmean(rows)), round(tenths[4]), round(tenths[8])]
+    return [name, passed / SLOW_RUNS, round(fmean(rows)), round(tenths[4]), round(tenths[8])]
 
 
-SYSTEMS = [
+JUST_UNDER = [
     ("89.9%, limit 90%", RATE, partial(alone, 0.899)),
     ("the same, ten rows to a question", RATE, partial(in_tens, 0.899)),
     ("the same, failing only where a question has five rows", RATE, partial(uneven, 0.899)),
@@ -78,6 +94,8 @@ SYSTEMS = [
     ("3.1 points worse, margin 3", NO_WORSE, partial(changes, 0.031, 0, 1)),
     ("the same, with 10% changed either way", NO_WORSE, partial(changes, 0.131, 0.1, 1)),
     ("the same, five rows to a question", NO_WORSE, partial(changes, 0.051, 0.02, 5)),
+]
+OTHERS = [
     ("98%, limit 90%", RATE, partial(alone, 0.98)),
     ("95%, limit 90%", RATE, partial(alone, 0.95)),
     ("70%, limit 90%", RATE, partial(alone, 0.7)),
@@ -144,7 +162,8 @@ JUDGES = [
 ]
 
 if __name__ == "__main__":
+    table("Just under the limit", ["system", "passed"], (wrongly_passed(*x) for x in JUST_UNDER))
     heads = ["system", "passed", "rows asked: mean", "median", "nine in ten"]
-    table("Assertions on 1,000 rows", heads, (decided(*system) for system in SYSTEMS))
+    table("Rows asked, of 1,000", heads, (decided(*system) for system in OTHERS))
     heads = ["judge", *KINDS, "most requests"]
     table("Runs in which the check refuses a judge", heads, (check_row(*x) for x in JUDGES))

@@ -5,6 +5,7 @@ A recorded reading must be the judge's usual one and not its noise, so each is a
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from statistics import fmean
 
@@ -18,7 +19,7 @@ from pytest_judgesheet.running import recheck
 from pytest_judgesheet.stimuli import edits
 from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.material import Material
-from pytest_judgesheet.stimuli.pair import Fields, Shown, Stimulus
+from pytest_judgesheet.stimuli.pair import Fields, Pair, Shown, Stimulus
 from pytest_judgesheet.text import digest
 
 ARM = "check_cases"
@@ -73,18 +74,15 @@ def has_changed(judge: Judge, engine: Engine, checks: Checks, rows: Iterable[Sti
 
 def _cases(judge: Judge) -> Iterator[tuple[Check, tuple[Reading, Reading]]]:
     """Each with the readings that it was built to get, where those are known for this judge."""
-    english = (task for task in bank() if task.language == "en")
-    short = sorted(english, key=lambda task: len(task.question + task.context + task.reference))
-    material = Material(tuple(short[:_SHORTEST_TASKS]), kind=JudgeKind.GRADER)
     taken = judge.backend.inputs.field_keys if judge.backend.inputs else ()
-    for flaw, number in FLAWS.items():
+    for flaw in FLAWS:
         is_known = judge.measures != "other" and (
             flaw == "off_topic" or judge.measures != "relevance"
         )
         built: tuple[Reading, Reading] = (
             ("first", "second") if judge.kind.side_by_side else ("pass", "fail")
         )
-        for pair in (drawn.pair for drawn in islice(edits.styled(flaw, material), number)):
+        for pair in _pairs(flaw):
             # A field that only the user's rows have gets a text too. Any fixed one will do.
             fields = Fields({**dict.fromkeys(sorted(taken), pair.context), **pair.fields})
             picked = judge.backend.pick(fields, "a check case")
@@ -95,6 +93,14 @@ def _cases(judge: Judge) -> Iterator[tuple[Check, tuple[Reading, Reading]]]:
                 readings=(None, None),
             )
             yield case, built if is_known else (None, None)
+
+
+@cache
+def _pairs(flaw: str) -> list[Pair]:
+    english = (task for task in bank() if task.language == "en")
+    short = sorted(english, key=lambda task: len(task.question + task.context + task.reference))
+    material = Material(tuple(short[:_SHORTEST_TASKS]), kind=JudgeKind.GRADER)
+    return [drawn.pair for drawn in islice(edits.styled(flaw, material), FLAWS[flaw])]
 
 
 def _requests(judge: Judge, case: Check) -> list[Request]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from example_projects import copy_example
 
 PAGE = (Path(__file__).parents[2] / "docs/ci.md").read_text("utf-8")
 GITHUB, GITLAB = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
@@ -92,3 +93,19 @@ def test_a_jobs_commands_run(tmp_path, baseline, job, name, judge, verdict):
     if name == "nightly":
         assert any(x["worse"] for x in sheet["baseline"]["metrics"]) == (verdict == "rejected")
         assert (tmp_path / kept[0] / "comparison.html").exists()
+
+
+@pytest.mark.parametrize("job", [github_job, gitlab_job])
+def test_the_system_job_follows_the_assistant_and_the_certificate(tmp_path, job):
+    copy_example("gated_assistant", tmp_path)
+    (command,), kept = job("system")
+    assert shell(command, tmp_path, "") == 0
+    assert all((tmp_path / path).exists() for path in kept)
+    for name, old, new in (
+        ("assistant", ": answer}", ": 'In 2 days.'}"),
+        ("judge", "fail", "pass"),
+    ):
+        file = tmp_path / f"{name}.py"
+        file.write_text((sound := file.read_text("utf-8")).replace(old, new), "utf-8")
+        assert shell(command, tmp_path, "") == 1
+        file.write_text(sound, "utf-8")

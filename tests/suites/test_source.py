@@ -271,6 +271,15 @@ def test_a_quick_run_that_cannot_certify_stops_spending(judged, options):
     assert "both orders" in run.gate("dc")["advice"]
 
 
+@pytest.mark.parametrize(
+    ("judge", "verdict"), [("grader", "inconclusive"), ("lenient-grader", "rejected")]
+)
+def test_so_does_one_with_too_few_rows_which_still_finds_a_fault(pytester, judged, judge, verdict):
+    rows = [{"question": x.question, "answer": x.reference, "label": "pass"} for x in bank()[:3]]
+    run = judged(f"--judge=sim:{judge}", QUICK, write(pytester, "examples", rows))
+    assert (run.code, run.verdict, len(run.journal) <= 150) == (1, verdict, True)
+
+
 @pytest.mark.parametrize("options", [(), ("-x",)])
 def test_every_gate_gets_a_few_draws_before_any_gets_many(judged, options):
     run = judged("--judge=py:one_answer:fails_everything", QUICK, *options)

@@ -1,12 +1,13 @@
 """The `certified` fixture, in a user's pytest run."""
 
 import json
+import re
 from pathlib import Path
 from textwrap import dedent
 from xml.etree import ElementTree
 
 import pytest
-from deployed import Model
+from deployed import Model, rows
 from loopback import error
 
 HEAD = "import asyncio, pytest\nfrom deployed import rows\n"
@@ -172,3 +173,16 @@ def test_the_file_is_found_beside_the_test_unless_there_are_two(checkout, pytest
 
 def test_an_option_with_no_judge_to_apply_to_is_refused(run):
     assert run("def test_nothing(): pass", "--judge-max-calls=9").ret == pytest.ExitCode.USAGE_ERROR
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/using.md"])
+def test_the_manuals_python_runs(checkout, run, page):
+    checkout("grounded")
+    Path("answers.jsonl").write_text("\n".join(map(json.dumps, rows(5))))
+    code = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[2] / page).read_text("utf-8"), re.S
+    )
+    fixtures = (
+        f"@pytest.fixture\ndef {x}(): return rows(122)\n" for x in ("answers", "last_release")
+    )
+    run("".join((*fixtures, *code))).assert_outcomes(passed=1)
