@@ -19,7 +19,6 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import Entry, Reply
 from pytest_judgesheet.judges.simulated import points_in, task_of
 from pytest_judgesheet.running import check_cases
-from pytest_judgesheet.stats.betting import Wager
 from pytest_judgesheet.using.claims import Claim, Scored, sequentially
 
 ROWS = 1000
@@ -62,7 +61,7 @@ def wrongly_passed(name, claim, system):
     """The test alone, since to work out how many rows to ask ahead takes most of the time."""
     dice, passed = Random(0), 0
     for _ in range(RUNS):
-        units, wager = system(dice), Wager(claim.limit, 0.95)
+        units, wager = system(dice), claim.wager(0.95)
         largest = max(map(len, units))
         for unit in units:
             wager.add(sum(unit) / len(unit), len(unit) / largest)
@@ -82,8 +81,8 @@ def decided(name, claim, system):
     for _ in range(SLOW_RUNS):
         rows.append(0)
         passed += sequentially(claim, system(dice), ask, None, 0.95).decision == "pass"
-    tenths = quantiles(rows, n=10)
-    return [name, passed / SLOW_RUNS, round(fmean(rows)), round(tenths[4]), round(tenths[8])]
+    tenths, few = quantiles(rows, n=10), fmean(asked <= ROWS / 10 for asked in rows)
+    return [name, passed / SLOW_RUNS, round(fmean(rows)), round(tenths[4]), round(tenths[8]), few]
 
 
 JUST_UNDER = [
@@ -163,7 +162,7 @@ JUDGES = [
 
 if __name__ == "__main__":
     table("Just under the limit", ["system", "passed"], (wrongly_passed(*x) for x in JUST_UNDER))
-    heads = ["system", "passed", "rows asked: mean", "median", "nine in ten"]
+    heads = ["system", "passed", "rows asked: mean", "median", "nine in ten", "at most 100"]
     table("Rows asked, of 1,000", heads, (decided(*system) for system in OTHERS))
     heads = ["judge", *KINDS, "most requests"]
     table("Runs in which the check refuses a judge", heads, (check_row(*x) for x in JUDGES))

@@ -76,6 +76,7 @@ def scope_of(suite: Suite, drawn: Drawn, metrics: Mapping[str, Metric], whole: R
         labels=whole.labels,
         excluded=sorted({*groups, *(x.key for x in doubtful)}),
         untested=[*_lowered(suite, metrics, skipped), *_left_open(suite, drawn, metrics), *small],
+        narrowed=whole.narrowed,
     )
 
 

@@ -41,6 +41,7 @@ class Scope(Part):
     excluded: list[str]
     """Each as COLUMN.VALUE, with a digest in place of a value of the user's."""
     untested: list[str]
+    narrowed: bool
 
 
 class Check(Part):

@@ -21,12 +21,17 @@ type Draws = Mapping[tuple[float, float], int]
 
 _STAKES = 1 - ((np.arange(64) + 0.5) / 64) ** 2
 """The wealth is split evenly over these shares, which amounts to the prior of `sequential`."""
+_EVEN = np.full(len(_STAKES), 1 / len(_STAKES))
+_MOSTLY_BOLD = (_EVEN + (np.arange(len(_STAKES)) == np.abs(_STAKES - 0.8).argmin())) / 2
+"""Half goes on the stake that is best where a fifth of the faults that are allowed occur."""
 
 
 class Wager:
     """Bets that the mean is above a limit between 0 and 1, and also that it is below."""
 
-    def __init__(self, limit: float, confidence: float) -> None:
+    def __init__(self, limit: float, confidence: float, bold: bool = False) -> None:
+        """`bold` is quicker where faults are rare, and slower where the mean is near the limit."""
+        self._split = np.log(_MOSTLY_BOLD if bold else _EVEN)
         self._limit, self._goal = limit, -math.log1p(-confidence)
         self._draws: Counter[tuple[float, float]] = Counter()
         self._above = self._below = np.zeros_like(_STAKES)
@@ -75,7 +80,7 @@ class Wager:
         return outside
 
     def _is_won(self, log_wealth: NDArray[np.float64]) -> bool:
-        return bool(np.logaddexp.reduce(log_wealth) - math.log(len(_STAKES)) >= self._goal)
+        return bool(np.logaddexp.reduce(log_wealth + self._split) >= self._goal)
 
 
 @lru_cache(maxsize=1024)

@@ -139,8 +139,7 @@ def _diagnose(whole: Rate, own: Sequence[Evidence]) -> Advice:
     where = []
     for evidence in failed(own):
         tally = evidence.tallies[evidence.arm.name]
-        wrong = len(
-            {id(x) for limit in evidence.results for x, loss in tally.losses(limit.op) if loss}
-        )
+        ops = {limit.op for limit in evidence.results}
+        wrong = sum(bool(loss) for op in ops for _, loss in tally.losses(op))
         where.append(f"{tally.declared.where} ({wrong} of {count(tally.n, 'row')} wrong)")
     return Advice(whole.advice, fault=f"{whole.fault.removesuffix('.')}, among {listed(where)}.")

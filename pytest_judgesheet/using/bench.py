@@ -195,8 +195,9 @@ class Bench:
                 f"so its model has changed or is broken. The replies are in "
                 f"{near(engine.journal.path)}. {_to_certify(file)}"
             )
-        engine.journal.settle(trusted=True)
-        folder.settle()
+        if engine.journal.undecided:
+            engine.journal.settle(trusted=True)
+            folder.settle()
         return found
 
 

@@ -34,6 +34,9 @@ class Claim:
     usual: float = 1
     """The share that a sound system mostly gets."""
 
+    def wager(self, confidence: float) -> Wager:
+        return Wager(self.limit, confidence, bold=self.usual == 1)
+
     def figure(self, share: float) -> float:
         return self.ends[0] + share * (self.ends[1] - self.ends[0])
 
@@ -69,7 +72,7 @@ def sequentially[T](
 ) -> Decided:
     """Ask the units in this order until the claim is decided."""
     largest, rows = max(map(len, units)), sum(map(len, units))
-    wager, weight = Wager(claim.limit, confidence), rows / len(units) / largest
+    wager, weight = claim.wager(confidence), rows / len(units) / largest
     flawless = Counter((1.0, len(unit) / largest) for unit in units)  # Those still to come.
     asked: list[list[Scored]] = []
 

@@ -7,10 +7,11 @@ import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 lazy from scipy.cluster.hierarchy import DisjointSet
 
@@ -55,24 +56,31 @@ def source_of(rows: object) -> Source:
             f"The rows are a {type(rows).__name__}. Give a file's path or a list of rows, each a "
             'dict or a list of chat messages. A data frame has to_dict("records").'
         )
+    given = list(islice(rows, Layout.max_records + 1))  # What a generator raises is the system's.
     try:
-        lines = [json.dumps(row, default=_plain) for row in islice(rows, Layout.max_records + 1)]
-    except (RecursionError, ValueError) as error:
-        raise JudgesheetError(f"A row cannot be written as JSON: {error}.") from None
+        lines = [json.dumps(row, default=_plain) for row in given]
+    except (RecursionError, TypeError, ValueError) as error:
+        raise JudgesheetError(f"A row cannot be read: {error}.") from None
     if lines and all(line[0] == "{" and role_of(json.loads(line)) for line in lines):
         lines = [f"[{', '.join(lines)}]"]  # One conversation.
     return "\n".join(f'{{"messages": {x}}}' if x[0] == "[" else x for x in lines)
 
 
-def _plain(value: object) -> object:
-    """For what JSON has no form for: our own types, pydantic's models, and NumPy's values."""
+def _plain(value: Any) -> object:
+    """For what JSON has no form for. An object that cannot say what it holds is refused."""
     if isinstance(value, Shown):
         return as_row(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if dump := getattr(value, "model_dump", None):
-        return dump(exclude_none=True)
-    return convert() if (convert := getattr(value, "tolist", None)) else str(value)
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if hasattr(value, "model_dump"):  # Pydantic
+        return value.model_dump(exclude_none=True)
+    if hasattr(value, "tolist"):  # NumPy
+        return value.tolist()
+    if type(value).__str__ is object.__str__:
+        raise TypeError(f"it holds something of the type {type(value).__name__}. Give its text")
+    return str(value)
 
 
 def read_rows(source: Source, judge: Judge, pairs: bool, gold: Path | None = None) -> list[Row]:

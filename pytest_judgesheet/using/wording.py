@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pytest_judgesheet.audit.result import MIN_QUESTIONS
 from pytest_judgesheet.findings.provenance import usage
 from pytest_judgesheet.report.printing import money
-from pytest_judgesheet.stats.betting import Wager
 from pytest_judgesheet.text import count, figure, one_line
 from pytest_judgesheet.using.bench import Certified, near
 from pytest_judgesheet.using.claims import Claim, Decided, Scored
@@ -62,7 +61,7 @@ def _way_out(claim: Claim, decided: Decided, sizes: Sequence[int], confidence: f
             f"weigh as {sum(sizes) / max(sizes):,.0f} of the largest. If another column says which "
             'belong together, name it with cluster="COLUMN".'
         )
-    needed = Wager(claim.limit, confidence).draws_to_show_above(claim.usual, 1)
+    needed = claim.wager(confidence).draws_to_show_above(claim.usual, 1)
     least = f"A system with no fault takes {needed:,} rows. " if needed < float("inf") else ""
     return f"{least}Give more rows, loosen the limit, {_POINT}.{together}"
 
@@ -111,8 +110,10 @@ def account(by: Certified) -> str:
     engine = by.engine
     used = usage(list(engine.entries), engine.budget, engine.timed_out, 0)
     reused = f", {used.reused:,} reused" * bool(used.reused)
+    certificate = by.certificate
+    weaker = " under rule point" * (certificate.rule == "point")
+    weaker += " for a narrowed range" * certificate.range.narrowed
     return (
-        f"{by.name}, certified on {by.certificate.time[:10]} {by.certificate.range.purpose}: "
-        f"{count(used.calls, 'call')}{reused}, cost {money(used.cost)}, "
-        f"in {near(engine.journal.path)}"
+        f"{by.name}, certified on {certificate.time[:10]}{weaker}: {count(used.calls, 'call')}"
+        f"{reused}, cost {money(used.cost)}, in {near(engine.journal.path)}"
     )

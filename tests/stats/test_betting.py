@@ -26,10 +26,11 @@ def test_on_passes_and_fails_it_decides_when_a_gate_would(failures):
     ],
     ids=["passes and fails", "scores", "light draws that pass"],
 )
-def test_a_mean_at_the_limit_seldom_passes(draws):
+@pytest.mark.parametrize("bold", [False, True])
+def test_a_mean_at_the_limit_seldom_passes(draws, bold):
     dice, passed = Random(0), 0
     for _ in range(300):
-        wager = Wager(0.8, 0.95)
+        wager = Wager(0.8, 0.95, bold)
         passed += any(wager.add(*dice.choice(draws)) or wager.shows_above for _ in range(200))
     assert passed <= 15
 

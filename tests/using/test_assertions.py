@@ -220,6 +220,7 @@ def test_conversations_are_rows_too(load):
         ("absent.csv", {}, "Cannot read"),
         ([*rows(50), {"question": "Why?", "answer": "So."}], {}, "row 51 has no such field"),
         (rows(50, answer=None), {}, "The answer is null"),
+        (rows(50, answer=object()), {}, "of the type object"),
         (rows(50), {"at_least": 90}, "runs from 0 to 1"),
         (rows(50), {"at_least": 0}, "tests nothing"),
         (rows(50), {"at_least": 1}, 'rule="point"'),

@@ -183,6 +183,6 @@ def test_the_manuals_python_runs(checkout, run, page):
         r"```python\n(.*?)```", (Path(__file__).parents[2] / page).read_text("utf-8"), re.S
     )
     fixtures = (
-        f"@pytest.fixture\ndef {x}(): return rows(122)\n" for x in ("answers", "last_release")
+        f"@pytest.fixture\ndef {x}(): return rows(125)\n" for x in ("answers", "last_release")
     )
     run("".join((*fixtures, *code))).assert_outcomes(passed=1)

@@ -62,6 +62,7 @@ def test_a_pairwise_judge_gets_a_win_rate(checkout):
 def test_criteria_get_a_folder_each_and_share_their_calls(checkout, server):
     save(rows(100, 25))
     assert (grade(checkout("rubric")), len(server.requests)) == (0, 16 + 100)
+    assert (grade("rubric.yaml"), len(server.requests)) == (0, 2 * 16 + 100)
     assert [figure("judged", OUT / f"rubric.{x}") for x in ("grounded", "marks")] == [0.75, 4]
 
 
