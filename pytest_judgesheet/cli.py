@@ -156,8 +156,8 @@ def _grade(arguments: argparse.Namespace) -> None:
     use = Use(arguments.judge.absolute(), arguments.criterion, reading)
     out = arguments.out or Settings().out / arguments.judge.stem / "graded"
     for report in grade(use, arguments.rows, out, arguments.gold, given, arguments.typed):
-        _show([*terminal_datasheet(report.sheet), (printable(report.account), None)], None)
-        print(f"Wrote rows.csv, review.html and datasheet.html to {printable(str(report.folder))}")
+        _show(terminal_datasheet(report.sheet), None)
+        print(f"Wrote rows.csv and its pages to {printable(str(report.folder))}")
 
 
 def _compare(arguments: argparse.Namespace) -> None:

@@ -37,7 +37,6 @@ RETRIES = 2
 class Report:
     sheet: Datasheet
     folder: Path
-    account: str
 
 
 def grade(
@@ -99,19 +98,19 @@ def _report(results: Sequence[Result], folder: Folder, command: str) -> Report:
     if by.judge.scale or not by.judge.kind.scores:
         again = f"{command} --gold labels.csv"
         write_review(rows, by.judge, None, folder, again, lambda row: row.verdict not in GOOD)
-    lines = [wording.account(by), *caveats(results)]
-    if all(not result.outcome.readable for result in results):
-        raise JudgesheetError(f"No reply could be read. They are in {folder.path / ROWS}.")
-    sheet, _ = audit(folder.path / ROWS, by=[""])
-    judge = judge_info(by.judge)
-    changed = {
-        "judge": judge,
-        "warnings": [*lines[1:], *sheet.warnings],
-        "notes": [f"{lines[0]}.", *sheet.notes[1:]],
+    table = near(folder.path / ROWS)
+    if not any(result.outcome.readable for result in results):
+        raise JudgesheetError(f"No reply could be read. They are in {table}.")
+    sheet, _ = audit(table, by=[""])
+    known = {
+        "judge": judge_info(by.judge),
+        "reading": "",
+        "warnings": [*caveats(results), *sheet.warnings],
+        "notes": [f"{wording.account(by)}.", *sheet.notes[1:]],  # The first says it is uncertified.
     }
-    sheet = sheet.model_copy(update=changed)
+    sheet = sheet.model_copy(update=known)
     write_reports(sheet, folder.path)
-    return Report(sheet, near(folder.path), lines[0])
+    return Report(sheet, table.parent)
 
 
 def _more_cells(result: Result) -> dict[str, object]:

@@ -61,7 +61,7 @@ def source_of(rows: object) -> Source:
         lines = [json.dumps(row, default=_plain) for row in given]
     except (RecursionError, TypeError, ValueError) as error:
         raise JudgesheetError(f"A row cannot be read: {error}.") from None
-    if lines and all(line[0] == "{" and role_of(json.loads(line)) for line in lines):
+    if lines and role_of(json.loads(lines[-1])) == "assistant" and role_of(json.loads(lines[0])):
         lines = [f"[{', '.join(lines)}]"]  # One conversation.
     return "\n".join(f'{{"messages": {x}}}' if x[0] == "[" else x for x in lines)
 
@@ -78,7 +78,7 @@ def _plain(value: Any) -> object:
         return value.model_dump(exclude_none=True)
     if hasattr(value, "tolist"):  # NumPy
         return value.tolist()
-    if type(value).__str__ is object.__str__:
+    if not any("__str__" in vars(kind) for kind in type(value).__mro__[:-1]):
         raise TypeError(f"it holds something of the type {type(value).__name__}. Give its text")
     return str(value)
 
