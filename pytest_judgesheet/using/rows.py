@@ -30,7 +30,7 @@ from pytest_judgesheet.stimuli.files.task_file import load_tasks
 from pytest_judgesheet.stimuli.pair import Shown, Stimulus, as_row
 from pytest_judgesheet.text import listed, one_line
 
-type Source = Path | str
+type Source = Path | bytes
 """A file, or rows from Python as JSON Lines. Either can be sent to xdist's controller."""
 
 
@@ -63,7 +63,7 @@ def source_of(rows: object) -> Source:
         raise JudgesheetError(f"A row cannot be read: {error}.") from None
     if lines and role_of(json.loads(lines[-1])) == "assistant" and role_of(json.loads(lines[0])):
         lines = [f"[{', '.join(lines)}]"]  # One conversation.
-    return "\n".join(f'{{"messages": {x}}}' if x[0] == "[" else x for x in lines)
+    return "\n".join(f'{{"messages": {x}}}' if x[0] == "[" else x for x in lines).encode()
 
 
 def _plain(value: Any) -> object:
@@ -112,11 +112,11 @@ def _records(source: Source, layout: Layout) -> AbstractContextManager[Iterator[
 
 
 @contextmanager
-def _in_text(text: str, layout: Layout) -> Iterator[Iterator[Record]]:
+def _in_text(text: bytes, layout: Layout) -> Iterator[Iterator[Record]]:
     if not text:
         raise JudgesheetError("There are no rows. A generator gives its rows only once.")
     try:
-        yield records_of(json_values(io.StringIO(text), layout), layout)
+        yield records_of(json_values(io.TextIOWrapper(io.BytesIO(text), "ascii"), layout), layout)
     except LineError as error:
         raise JudgesheetError(str(error).replace("line", "Row", 1)) from None
 
