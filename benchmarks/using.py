@@ -22,7 +22,6 @@ from pytest_judgesheet.running import check_cases
 from pytest_judgesheet.using.claims import Claim, Scored, sequentially
 
 ROWS = 1000
-SLOW_RUNS = 500
 RATE = Claim("pass rate", 0.9)
 NO_WORSE = Claim("gain in pass rate", (1 - 0.03) / 2, usual=0.5)
 
@@ -34,6 +33,12 @@ def alone(rate, dice):
 def in_tens(rate, dice):
     """All ten answers to a question pass or fail together."""
     return [[dice.random() < rate] * 10 for _ in range(ROWS // 10)]
+
+
+def loosely_in_tens(rate, dice):
+    """A fifth of the questions have all the failures."""
+    rates = (1 - 5 * (1 - rate) * (dice.random() < 0.2) for _ in range(ROWS // 10))
+    return [[dice.random() < own for _ in range(10)] for own in rates]
 
 
 def uneven(rate, dice):
@@ -58,36 +63,27 @@ def changes(lost, won, size, dice):
 
 
 def wrongly_passed(name, claim, system):
-    """The test alone, since to work out how many rows to ask ahead takes most of the time."""
-    dice, passed = Random(0), 0
-    for _ in range(RUNS):
-        units, wager = system(dice), claim.wager(0.95)
-        largest = max(map(len, units))
-        for unit in units:
-            wager.add(sum(unit) / len(unit), len(unit) / largest)
-            if wager.shows_above or wager.shows_below:
-                break
-        passed += wager.shows_above
-    return [name, passed / RUNS]
+    return decided(name, claim, system, runs=1000)[:2]
 
 
-def decided(name, claim, system):
+def decided(name, claim, system, runs=500):
     dice, passed, rows = Random(0), 0, []
 
     def ask(share):
         rows[-1] += 1
         return lambda: Scored(float(share), None)
 
-    for _ in range(SLOW_RUNS):
+    for _ in range(runs):
         rows.append(0)
         passed += sequentially(claim, system(dice), ask, None, 0.95).decision == "pass"
     tenths, few = quantiles(rows, n=10), fmean(asked <= ROWS / 10 for asked in rows)
-    return [name, passed / SLOW_RUNS, round(fmean(rows)), round(tenths[4]), round(tenths[8]), few]
+    return [name, passed / runs, round(fmean(rows)), round(tenths[4]), round(tenths[8]), few]
 
 
 JUST_UNDER = [
     ("89.9%, limit 90%", RATE, partial(alone, 0.899)),
     ("the same, ten rows to a question", RATE, partial(in_tens, 0.899)),
+    ("the same, failing on some rows of a question", RATE, partial(loosely_in_tens, 0.899)),
     ("the same, failing only where a question has five rows", RATE, partial(uneven, 0.899)),
     ("mean 4.19, limit 4.2", Claim("mean score", 0.8), partial(scores, 0.7975)),
     ("3.1 points worse, margin 3", NO_WORSE, partial(changes, 0.031, 0, 1)),
@@ -99,6 +95,7 @@ OTHERS = [
     ("95%, limit 90%", RATE, partial(alone, 0.95)),
     ("70%, limit 90%", RATE, partial(alone, 0.7)),
     ("98%, ten rows to a question", RATE, partial(in_tens, 0.98)),
+    ("98%, failing on some rows of a question", RATE, partial(loosely_in_tens, 0.98)),
     ("mean 4.6, limit 4.2", Claim("mean score", 0.8), partial(scores, 0.9)),
     ("no change, margin 3", NO_WORSE, partial(changes, 0, 0, 1)),
     ("no worse, with 2% changed either way", NO_WORSE, partial(changes, 0.02, 0.02, 1)),

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"judgesheet: {printable(mask(str(error)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("judgesheet: Interrupted. The same command goes on from here.", file=sys.stderr)
+        print("judgesheet: Interrupted. Any answers that were paid for are kept.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

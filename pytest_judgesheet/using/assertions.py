@@ -14,14 +14,14 @@ from pytest_judgesheet.measure.gates import FINEST
 from pytest_judgesheet.running.material import ROLES
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.stimuli.files.columns import check_roles
-from pytest_judgesheet.stimuli.order import shuffled
+from pytest_judgesheet.stimuli.order import Dice
 from pytest_judgesheet.stimuli.pair import Stimulus, showing
 from pytest_judgesheet.text import count
 from pytest_judgesheet.using import claims, wording
 from pytest_judgesheet.using.bench import Bench, Certified
 from pytest_judgesheet.using.claims import Claim, Decided, Scored
-from pytest_judgesheet.using.results import Graded, Result, ask, caveats, every_result
-from pytest_judgesheet.using.rows import Row, Source, paired, read_rows, units
+from pytest_judgesheet.using.results import Graded, RowResult, ask, caveats, every_result
+from pytest_judgesheet.using.rows import Source, SystemRow, paired, read_rows, units
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Conclusion:
     failure: str
     """Empty if the assertion holds."""
     metric: Metric
@@ -82,16 +82,12 @@ class Assertions:
         """The one row's result, and why that is no pass, if it is none."""
         by = self._judge(use)
         judge, has_limit = by.judge, (at_least, at_most) != (None, None)
-        if has_limit != judge.kind.scores and (has_limit or not judge.scale):
-            raise BadSetting(
-                "A limit is for a scorer alone, and one without a scale needs it, as in at_least=4."
-            )
-        rows = read_rows(source, judge, judge.kind.side_by_side)
-        (result,) = every_result(by, rows)
-        graded, holds = result.graded, (result.judged or 0) >= 0.5
-        if has_limit:
-            limit = _limit(judge, at_least, at_most)
-            holds = result.judged is not None and result.judged >= _claim(judge).share(limit) - 1e-9
+        if has_limit and not judge.kind.scores:
+            raise BadSetting(f"{judge.name} gives no score. Leave the limit out.")
+        needs_limit = has_limit or (judge.kind.scores and not judge.scale)
+        least = _claim(judge).share(_limit(judge, at_least, at_most)) if needs_limit else 0.5
+        (result,) = every_result(by, read_rows(source, judge, judge.kind.side_by_side))
+        graded, holds = result.graded, result.judged is not None and result.judged >= least - 1e-9
         notes = self._note(by, caveats([result]))
         lines = [f"{by.name} does not pass this answer.", *wording.case(result), *notes]
         return graded, "" if holds else "\n".join(lines)
@@ -103,7 +99,7 @@ class Assertions:
         limits: tuple[float | None, float | None],
         gold: Path | None,
         method: Method,
-    ) -> Verdict:
+    ) -> Conclusion:
         """`limits` are at least and at most, of which one is given."""
         by = self._judge(use)
         judge = by.judge
@@ -112,11 +108,11 @@ class Assertions:
         rows = read_rows(source, judge, judge.kind.side_by_side, gold)
         together = _units(rows, rows, judge, method)
 
-        def scored(row: Row) -> Later[Scored]:
+        def scored(row: SystemRow) -> Later[Scored]:
             result = ask(by, row)
             return lambda: Scored((done := result()).merit or 0, done)
 
-        def is_labelled(row: Row) -> bool:
+        def is_labelled(row: SystemRow) -> bool:
             return (row.score if judge.kind.scores else row.given.expected) is not None
 
         if sum(any(map(is_labelled, unit)) for unit in together) < MIN_QUESTIONS:
@@ -126,11 +122,11 @@ class Assertions:
             kind = "score" if judge.kind.scores else "winner" if judge.kind.ranks else "grade"
             asked = claims.all_of(together, scored, by.engine)
             decided, notes = claims.corrected(claim, asked, kind, method.is_point), []
-        return self._verdict(claim, decided, by, together, notes)
+        return self._conclusion(claim, decided, by, together, notes)
 
     def no_worse(
         self, use: Use, source: Source, than: Source, margin: float, method: Method
-    ) -> Verdict:
+    ) -> Conclusion:
         by = self._judge(use)
         judge = _with_scale(by.judge)
         worst, best = judge.scale or (0, 1)
@@ -147,7 +143,7 @@ class Assertions:
         pairs = paired(rows, read_rows(than, judge, pairs=False), judge)
         together = _units([new for new, _ in pairs], pairs, judge, method)
 
-        def scored(pair: tuple[Row, Row]) -> Later[Scored]:
+        def scored(pair: tuple[SystemRow, SystemRow]) -> Later[Scored]:
             if judge.kind.side_by_side:
                 result = ask(by, _side_by_side(*pair))
                 return lambda: Scored((done := result()).merit or 0, done)
@@ -157,20 +153,20 @@ class Assertions:
         unpaired = len(rows) - len(pairs)
         notes = [f"{count(unpaired, 'new row')} with no counterpart left out."] * bool(unpaired)
         decided = _decide(claim, together, scored, by, method)
-        return self._verdict(claim, decided, by, together, notes)
+        return self._conclusion(claim, decided, by, together, notes)
 
     def _judge(self, use: Use) -> Certified:
         by = self.bench.checked(use.file, use.criterion)
         return replace(by, judge=use.reader(by.judge))
 
-    def _verdict(
+    def _conclusion(
         self,
         claim: Claim,
         decided: Decided,
         by: Certified,
         together: Sequence[Sequence[object]],
         notes: list[str],
-    ) -> Verdict:
+    ) -> Conclusion:
         if by.engine.stopped:  # As by another model, in a reply that came after the decision.
             raise JudgesheetError(by.engine.stopped)
         scored = [x for unit in decided.units for x in unit]
@@ -192,7 +188,7 @@ class Assertions:
         name = f"{by.judge.name}.{claim.noun.replace(' ', '_')}"
         lines = [*wording.failure(claim, decided, by, list(map(len, together))), *notes]
         failure = "" if decided.decision == "pass" else mask("\n".join(lines))
-        return Verdict(failure, metric, {**metric.properties(name), f"{name}.outside": outside})
+        return Conclusion(failure, metric, {**metric.properties(name), f"{name}.outside": outside})
 
     def _note(self, by: Certified, notes: Iterable[str]) -> list[str]:
         notes = list(notes)
@@ -241,11 +237,12 @@ def _checked(claim: Claim, method: Method) -> Claim:
 
 
 def _units[T](
-    rows: Sequence[Row], items: Sequence[T], judge: Judge, method: Method
+    rows: Sequence[SystemRow], items: Sequence[T], judge: Judge, method: Method
 ) -> list[list[T]]:
-    """An item for each row, in units, in an order that does not follow the user's."""
-    found = shuffled(units(rows, judge, method.cluster), judge.settings.seed, "rows")
-    return [[items[index] for index in unit] for unit in found]
+    """An item for each row, in units. Neither they nor their items keep the user's order."""
+    dice = Dice(judge.settings.seed, "rows")
+    found = dice.shuffled(units(rows, judge, method.cluster))
+    return [[items[index] for index in dice.shuffled(unit)] for unit in found]
 
 
 def _decide[T](
@@ -260,13 +257,13 @@ def _decide[T](
     return claims.sequentially(claim, together, scored, by.engine, by.judge.settings.confidence)
 
 
-def _side_by_side(new: Row, old: Row) -> Row:
+def _side_by_side(new: SystemRow, old: SystemRow) -> SystemRow:
     shown = new.given.shown
     pair = showing(shown.question, (*shown.answers, *old.given.shown.answers), shown.fields)
-    return Row(new.id, Stimulus(pair, note=new.given.note))
+    return SystemRow(new.id, Stimulus(pair, note=new.given.note))
 
 
-def _gain(new: Result, old: Result) -> Scored:
+def _gain(new: RowResult, old: RowResult) -> Scored:
     """A half is no change. An earlier row without a usable result may have been the best."""
     before = 1 if old.merit is None else old.merit
     return Scored(((new.merit or 0) - before + 1) / 2, new, old)

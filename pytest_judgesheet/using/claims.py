@@ -5,20 +5,23 @@ rows. A row without a usable result counts against it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from statistics import fmean
 
-from pytest_judgesheet.audit.formats import Row as AuditRow
+from pytest_judgesheet.audit.formats import Row
 from pytest_judgesheet.audit.result import Headline
 from pytest_judgesheet.engine.engine import Engine
 from pytest_judgesheet.judges.asking import Later
-from pytest_judgesheet.measure.datasheet import Result as Decision
+from pytest_judgesheet.measure.datasheet import Result
 from pytest_judgesheet.running.drawing import MOST_PENDING
 from pytest_judgesheet.stats import means
 from pytest_judgesheet.stats.betting import Wager
-from pytest_judgesheet.using.results import Result, in_order
+from pytest_judgesheet.using.results import RowResult, in_order
 
+SPARE = 2
+"""Units are plenty while this many times those that a sound system would take are left."""
 FOR_DIAGNOSIS = 100
 """So few rows are asked even where they could not pass, since they may show what is wrong."""
 
@@ -47,13 +50,13 @@ class Claim:
 @dataclass(frozen=True, slots=True)
 class Scored:
     share: float
-    result: Result
-    before: Result | None = None
+    result: RowResult
+    before: RowResult | None = None
 
 
 @dataclass(frozen=True)
 class Decided:
-    decision: Decision
+    decision: Result
     units: list[list[Scored]] = field(default_factory=list)
     value: float | None = None
     low: float = 0
@@ -86,13 +89,22 @@ def sequentially[T](
             return 2 + n // 10
         return int(min(n + 2, wager.draws_to_show_above(claim.usual, weight)))
 
-    for unit in in_order((_together(map(ask, unit)) for unit in units), lookahead, engine):
-        asked.append(unit)
-        wager.add(fmean(x.share for x in unit), len(unit) / largest)
-        flawless[1.0, len(unit) / largest] -= 1
+    def upcoming() -> Iterator[Later[list[Scored]]]:
+        """One row stands for its unit while there are units to spare."""
+        for left, unit in zip(count(len(units), -1), units, strict=False):
+            can_spare = len(unit) > 1 and left >= SPARE * wager.draws_to_show_above(
+                claim.usual, weight
+            )
+            yield _together(map(ask, unit[:1] if can_spare else unit))
+
+    for scored in in_order(upcoming(), lookahead, engine):
+        share = len(units[len(asked)]) / largest
+        wager.add(fmean(x.share for x in scored), share)
+        flawless[1.0, share] -= 1
+        asked.append(scored)
     if not asked:
         return Decided("inconclusive")
-    decision: Decision = (
+    decision: Result = (
         "pass" if wager.shows_above else "fail" if wager.shows_below else "inconclusive"
     )
     return Decided(decision, asked, wager.mean, wager.bound(False), wager.bound(True))
@@ -119,7 +131,7 @@ def corrected(claim: Claim, units: list[list[Scored]], kind: str, is_point: bool
     """By a person's labels, as an audit does. `kind` is the audit's word for the results."""
     every = [(index, x.result) for index, unit in enumerate(units) for x in unit]
     rows = [
-        AuditRow(index, _figure(claim, x.judged), None, _figure(claim, x.labelled), ("", ""), None)
+        Row(index, _figure(claim, x.judged), None, _figure(claim, x.labelled), ("", ""), None)
         for index, x in every
         if x.merit is not None
     ]
@@ -131,7 +143,7 @@ def corrected(claim: Claim, units: list[list[Scored]], kind: str, is_point: bool
     usable = len(rows) / len(every)
     value, *ends = (usable * claim.share(figure) for figure in headline.corrected[:3])
     low, high = (value, value) if is_point else sorted(ends)
-    decision: Decision = (
+    decision: Result = (
         "pass" if low >= claim.limit else "fail" if high < claim.limit else "inconclusive"
     )
     return Decided(decision, units, value, min(ends), max(ends), uncorrected=judged)

@@ -25,8 +25,8 @@ from pytest_judgesheet.text import count
 from pytest_judgesheet.using import wording
 from pytest_judgesheet.using.assertions import Use
 from pytest_judgesheet.using.bench import Bench, near
-from pytest_judgesheet.using.results import GOOD, Result, caveats, every_result, requests_for
-from pytest_judgesheet.using.rows import read_rows, shared_ids
+from pytest_judgesheet.using.results import GOOD, RowResult, caveats, every_result, requests_for
+from pytest_judgesheet.using.rows import read_rows, units
 
 SECONDS_BETWEEN_LINES = 10
 RETRIES = 2
@@ -91,9 +91,14 @@ def _pace(needed: Mapping[Engine, int], checks: Mapping[Engine, int]) -> Pace:
     return Pace(len(entries) - reused, sum(needed.values()) - reused, 1)
 
 
-def _report(results: Sequence[Result], folder: Folder, command: str) -> Report:
+def _report(results: Sequence[RowResult], folder: Folder, command: str) -> Report:
     by = results[0].by
-    rows = [JudgedRow(x.row.id, x.row.given, x.outcome, more=_more_cells(x)) for x in results]
+    together = units([result.row for result in results], by.judge, None)
+    cases = {index: number for number, unit in enumerate(together, 1) for index in unit}
+    rows = [
+        JudgedRow(x.row.id, x.row.given, x.outcome, more=_more_cells(x, cases[index]))
+        for index, x in enumerate(results)
+    ]
     write_table(rows, by.judge, None, folder)
     if by.judge.scale or not by.judge.kind.scores:
         again = f"{command} --gold labels.csv"
@@ -101,7 +106,7 @@ def _report(results: Sequence[Result], folder: Folder, command: str) -> Report:
     table = near(folder.path / ROWS)
     if not any(result.outcome.readable for result in results):
         raise JudgesheetError(f"No reply could be read. They are in {table}.")
-    sheet, _ = audit(table, by=[""])
+    sheet, _ = audit(table, {"question": ""}, by=[""])
     known = {
         "judge": judge_info(by.judge),
         "reading": "",
@@ -113,10 +118,9 @@ def _report(results: Sequence[Result], folder: Folder, command: str) -> Report:
     return Report(sheet, table.parent)
 
 
-def _more_cells(result: Result) -> dict[str, object]:
-    """With these, the table alone gives the audit."""
-    cells: dict[str, object] = {"outside": result.outside, **shared_ids(result.row)}
-    cells.pop("id", None)
+def _more_cells(result: RowResult, case: int) -> dict[str, object]:
+    """With these, the table alone gives the audit. Rows that belong together are one case."""
+    cells: dict[str, object] = {"outside": result.outside, "case_id": case}
     if result.by.judge.kind.scores:
         cells["verdict"] = result.graded.verdict or ("" if result.outcome.readable else "invalid")
     if result.row.score is not None:

@@ -16,7 +16,7 @@ from pytest_judgesheet.measure.datasheet import Metric
 from pytest_judgesheet.running.setup import Given
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.text import listed, one_line, printable
-from pytest_judgesheet.using.assertions import Assertions, Method, Use, Verdict
+from pytest_judgesheet.using.assertions import Assertions, Conclusion, Method, Use
 from pytest_judgesheet.using.bench import Bench
 from pytest_judgesheet.using.results import Graded
 from pytest_judgesheet.using.rows import source_of
@@ -93,8 +93,8 @@ class CertifiedJudge:
         with refusing(self._witness):
             limits, method = _numbers(at_least, at_most), _method(rule, cluster)
             labels = Path(gold).absolute() if gold else None
-            verdict = self._assertions.rate(self._use, source_of(rows), limits, labels, method)
-        return self._conclude(verdict)
+            conclusion = self._assertions.rate(self._use, source_of(rows), limits, labels, method)
+        return self._conclude(conclusion)
 
     def assert_no_worse(
         self,
@@ -114,8 +114,8 @@ class CertifiedJudge:
         with refusing(self._witness):
             (margin,), method = _numbers(margin), _method(rule, cluster)
             new, old = source_of(rows), source_of(than)
-            verdict = self._assertions.no_worse(self._use, new, old, margin or 0, method)
-        return self._conclude(verdict)
+            conclusion = self._assertions.no_worse(self._use, new, old, margin or 0, method)
+        return self._conclude(conclusion)
 
     def assert_passes(
         self,
@@ -149,12 +149,12 @@ class CertifiedJudge:
         with refusing(self._witness):
             return self._assertions.grade_all(self._use, source_of(rows))
 
-    def _conclude(self, verdict: Verdict) -> Metric:
+    def _conclude(self, conclusion: Conclusion) -> Metric:
         __tracebackhide__ = True
-        self._witness.measured(verdict.properties)
-        if verdict.failure:
-            raise AssertionError(printable(verdict.failure))
-        return verdict.metric
+        self._witness.measured(conclusion.properties)
+        if conclusion.failure:
+            raise AssertionError(printable(conclusion.failure))
+        return conclusion.metric
 
 
 def load_certified(

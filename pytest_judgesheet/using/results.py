@@ -22,7 +22,7 @@ from pytest_judgesheet.stimuli.phrases import language_code, language_of, script
 from pytest_judgesheet.suites.slices import slug
 from pytest_judgesheet.text import count, count_words, listed, one_line
 from pytest_judgesheet.using.bench import Certified
-from pytest_judgesheet.using.rows import Row
+from pytest_judgesheet.using.rows import SystemRow
 
 GOOD: tuple[Label, ...] = ("pass", "a")
 EXCLUDED = "of a kind on which the judge failed"
@@ -53,8 +53,8 @@ class Graded:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
-    row: Row
+class RowResult:
+    row: SystemRow
     outcome: Outcome
     by: Certified
     outside: str
@@ -94,12 +94,12 @@ class Result:
         return (score - worst) / (best - worst)
 
 
-def ask(by: Certified, row: Row) -> Later[Result]:
+def ask(by: Certified, row: SystemRow) -> Later[RowResult]:
     shown = row.given.shown
     arm = _IN_BOTH_ORDERS if _swaps(by, shown) else _IN_ONE_ORDER
     outcome = Draw(by.judge, arm, row.given).ask(by.engine.sender())
     outside = why_outside(by.certificate.range, shown)
-    return lambda: Result(row, outcome(), by, outside)
+    return lambda: RowResult(row, outcome(), by, outside)
 
 
 def _swaps(by: Certified, shown: Shown) -> bool:
@@ -107,12 +107,12 @@ def _swaps(by: Certified, shown: Shown) -> bool:
     return len(shown.answers) == 2 and not by.judge.settings.both_orders
 
 
-def requests_for(by: Certified, row: Row) -> int:
+def requests_for(by: Certified, row: SystemRow) -> int:
     shown = row.given.shown
     return by.judge.requests_per_call(len(shown.answers)) * (2 if _swaps(by, shown) else 1)
 
 
-def every_result(by: Certified, rows: Sequence[Row]) -> list[Result]:
+def every_result(by: Certified, rows: Sequence[SystemRow]) -> list[RowResult]:
     budget, each = by.engine.budget.max_calls, requests_for(by, rows[0])
     if len(rows) * each > budget and not by.judge.settings.reuse:
         needed = each * len({by.judge.seen(row.given.shown, row.id) for row in rows})
@@ -164,7 +164,7 @@ def why_outside(scope: Scope, shown: Shown) -> str:
     return ""
 
 
-def caveats(results: Iterable[Result]) -> Iterator[str]:
+def caveats(results: Iterable[RowResult]) -> Iterator[str]:
     """The rows that could not be read or lie outside the certificate, counted and named."""
     groups: dict[str, list[str]] = {}
     for result in results:

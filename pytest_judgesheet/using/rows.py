@@ -35,7 +35,7 @@ type Source = Path | bytes
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SystemRow:
     id: str
     given: Stimulus
     score: float | None = None
@@ -83,7 +83,9 @@ def _plain(value: Any) -> object:
     return str(value)
 
 
-def read_rows(source: Source, judge: Judge, pairs: bool, gold: Path | None = None) -> list[Row]:
+def read_rows(
+    source: Source, judge: Judge, pairs: bool, gold: Path | None = None
+) -> list[SystemRow]:
     """Each has the fields that the judge takes. Only a person's labels are kept."""
     settings = judge.settings
     survey = Survey(settings.column, settings.gold_labels)
@@ -104,7 +106,7 @@ def read_rows(source: Source, judge: Judge, pairs: bool, gold: Path | None = Non
     ids = ids_of(given, id_column)
     if gold:
         given = list(with_gold(given, Gold(gold), id_column, settings.gold_labels))
-    return list(map(Row, ids, _completed(given, judge), scores, strict=True))
+    return list(map(SystemRow, ids, _completed(given, judge), scores, strict=True))
 
 
 def _records(source: Source, layout: Layout) -> AbstractContextManager[Iterator[Record]]:
@@ -171,7 +173,7 @@ def _completed(rows: Sequence[Stimulus], judge: Judge) -> Iterator[Stimulus]:
     return (borrowed.get(index, row) for index, row in enumerate(rows))
 
 
-def subjects(rows: Sequence[Row], judge: Judge) -> list[Hashable]:
+def _subjects(rows: Sequence[SystemRow], judge: Judge) -> list[Hashable]:
     """What each row answers: its question, or where that is one for all, what comes with it."""
     shown = [row.given.shown for row in rows]
     if len({each.question for each in shown}) > 1:
@@ -180,7 +182,7 @@ def subjects(rows: Sequence[Row], judge: Judge) -> list[Hashable]:
     return [(x.question, texts) if x.question or texts else x for x, texts in given]
 
 
-def units(rows: Sequence[Row], judge: Judge, cluster: str | None) -> list[list[int]]:
+def units(rows: Sequence[SystemRow], judge: Judge, cluster: str | None) -> list[list[int]]:
     """The rows that may well pass or fail together: those that share a question or an id.
 
     With `cluster`, they are those that have the same value in that column.
@@ -192,15 +194,11 @@ def units(rows: Sequence[Row], judge: Judge, cluster: str | None) -> list[list[i
         return list(by_value.values())
     joined = DisjointSet(range(len(rows)))
     first: dict[Hashable, int] = {}
-    for index, (row, subject) in enumerate(zip(rows, subjects(rows, judge), strict=True)):
-        for key in (subject, *shared_ids(row).items()):
+    for index, (row, subject) in enumerate(zip(rows, _subjects(rows, judge), strict=True)):
+        ids = ((name, text) for name, text in row.given.shown.fields.items() if _is_id(name))
+        for key in (subject, *(each for each in ids if each[1])):
             joined.merge(first.setdefault(key, index), index)
     return sorted(map(sorted, joined.subsets()))
-
-
-def shared_ids(row: Row) -> dict[str, str]:
-    """Those of its fields that name its question, conversation or the like."""
-    return {name: text for name, text in row.given.shown.fields.items() if text and _is_id(name)}
 
 
 @cache
@@ -208,7 +206,7 @@ def _is_id(name: str) -> bool:
     return squash(name) in map(squash, IDS)
 
 
-def _value_in(row: Row, column: str) -> str:
+def _value_in(row: SystemRow, column: str) -> str:
     texts = as_row(row.given.shown)
     if not (found := [text for name, text in texts.items() if squash(name) == squash(column)]):
         raise BadSetting(
@@ -218,7 +216,9 @@ def _value_in(row: Row, column: str) -> str:
     return found[0]
 
 
-def paired(new: Sequence[Row], old: Sequence[Row], judge: Judge) -> list[tuple[Row, Row]]:
+def paired(
+    new: Sequence[SystemRow], old: Sequence[SystemRow], judge: Judge
+) -> list[tuple[SystemRow, SystemRow]]:
     """Each new row with its counterpart: by id where that fits every old row, else by question.
 
     A new row may have none. An old one may not, since a system may fail by giving no answer.
@@ -228,9 +228,9 @@ def paired(new: Sequence[Row], old: Sequence[Row], judge: Judge) -> list[tuple[R
         x.id in by_id and by_id[x.id].given.shown.question == x.given.shown.question for x in old
     ):
         return [(by_id[row.id], row) for row in old]
-    sides: dict[Hashable, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    sides: dict[Hashable, tuple[list[SystemRow], list[SystemRow]]] = defaultdict(lambda: ([], []))
     both = [*new, *old]
-    for index, (row, subject) in enumerate(zip(both, subjects(both, judge), strict=True)):
+    for index, (row, subject) in enumerate(zip(both, _subjects(both, judge), strict=True)):
         sides[subject][index >= len(new)].append(row)
     if lost := [olds[0] for news, olds in sides.values() if not news]:
         names = [quoted(row.given.shown.question or row.id) for row in lost]

@@ -8,7 +8,7 @@ from pytest_judgesheet.report.printing import money
 from pytest_judgesheet.text import count, figure, one_line
 from pytest_judgesheet.using.bench import Certified, near
 from pytest_judgesheet.using.claims import Claim, Decided, Scored
-from pytest_judgesheet.using.results import Result
+from pytest_judgesheet.using.results import RowResult
 
 WORST_SHOWN = 5
 _POINT = 'or for a small fixed set compare the figure itself, with no guarantee, with rule="point"'
@@ -71,7 +71,7 @@ def _case(scored: Scored) -> Iterator[str]:
     yield from case(scored.result, before)
 
 
-def case(result: Result, more: str = "") -> Iterator[str]:
+def case(result: RowResult, more: str = "") -> Iterator[str]:
     shown, lines = result.row.given.shown, [x for call in result.outcome.calls for x in call.lines]
     where = f"calls.jsonl line {', '.join(map(str, lines))}"
     yield f"  {one_line(result.row.name, 60)}: {_said(result)}{more}  ({where})"
@@ -89,7 +89,7 @@ def _end_of(question: str) -> str:
     return text if len(text) <= 200 else f"{text[:60]}…{text[-139:]}"
 
 
-def _said(result: Result) -> str:
+def _said(result: RowResult) -> str:
     graded, label = result.graded, result.row.score or result.row.given.expected
     words = {"a": "won", "b": "lost", None: "unreadable"}
     said = (

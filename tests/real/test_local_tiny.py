@@ -258,6 +258,15 @@ def test_identity_follows_the_files_the_prompt_and_the_number_type(
     assert len({first, *changed, identity()}) == 4
 
 
+def test_a_certificate_follows_the_weights_and_not_their_place(build, save, tmp_path):
+    def essence(folder, dtype="float32"):
+        return LocalJudge(f"hf:{folder}", Settings(param={"dtype": dtype})).essence()
+
+    copy = save(build()).copy(tmp_path / "copy")
+    assert essence(copy) == essence(tmp_path / "model") != essence(copy, "bfloat16")
+    assert essence(save(build(initializer_range=0.4))) != essence(copy)
+
+
 def test_a_template_is_told_the_same_date_on_every_day(tokenizer):
     clock = "{{ strftime_now('%d %B %Y, %b %-d') if strftime_now is defined }}"
     tokenizer.chat_template = clock + TURNS + OPEN

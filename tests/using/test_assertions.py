@@ -59,6 +59,13 @@ def test_rows_that_belong_together_count_once(load, shared):
     judge.assert_rate(given, at_least=0.9, cluster="context")
 
 
+def test_one_row_stands_for_its_question_while_questions_are_plenty(load):
+    judge = load("grades")
+    given = [{**row, "answer": f"{row['answer']} {n}"} for n in range(5) for row in rows(200)]
+    assert judge.assert_rate(given, at_least=0.9).n == 36
+    assert failure(judge.assert_rate, given[:400] + rows(200, 200), at_least=0.9)
+
+
 def test_one_instruction_for_all_rows_joins_none(load):
     load("grades").assert_rate(rows(50, question="Summarise the page."), at_least=0.9)
 

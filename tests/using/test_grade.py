@@ -49,6 +49,15 @@ def test_labels_then_correct_it_for_the_price_of_the_check(checkout):
     assert (figure("judged"), figure("corrected"), len(ASKED)) == (0.8, 1, 16)
 
 
+@pytest.mark.parametrize(
+    ("more", "units"), [({}, 40), ({"question": "Summarise."}, 40), ({"Thread ID": 1}, 1)]
+)
+def test_the_audit_counts_rows_together_as_an_assertion_would(checkout, more, units):
+    save({**row, "ID": n} for n, row in enumerate(rows(40, 10, **more)))
+    assert grade(checkout("grades")) == 0
+    assert [x.n for x in load_datasheet(OUT / "datasheet.json").metrics.values()] == [units]
+
+
 def test_a_scorer_gets_a_mean(checkout):
     save(rows(100, 25))
     assert (grade(checkout("scores")), figure("judged")) == (0, 4)
