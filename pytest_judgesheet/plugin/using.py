@@ -1,6 +1,6 @@
 """The `certified` fixture. The process that the user started holds the judges, as in measuring."""
 
-import sys
+import inspect
 import threading
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
@@ -80,17 +80,17 @@ class Using:
         `criterion` names one of the file's. `column` and `gold_labels` say how rows are read.
         """
         __tracebackhide__ = True
-        caller = Path(sys._getframe(1).f_code.co_filename).parent
+        caller = Path(inspect.stack(0)[1].filename).parent
         with refusing(self._phase):
-            use = Use(
-                self._found(Path(path).expanduser(), caller), criterion, typed(reading, READING)
-            )
+            file = self._found(Path(path).expanduser(), caller)
+            use = Use(file, criterion, typed(reading, READING))
         return CertifiedJudge(use, self._assertions, self._phase)
 
     def _found(self, path: Path, caller: Path) -> Path:
         """Beside the test, in the project's root or in the working directory."""
-        places = [folder.absolute() / path for folder in (caller, self._config.rootpath, Path())]
-        found = list({x.resolve(): x for x in places if x.exists()}.values())
+        folders = (caller, self._config.rootpath, Path())
+        places = [(folder / path).parent.resolve() / path.name for folder in folders]
+        found = [place for place in dict.fromkeys(places) if place.exists()]
         if len(found) > 1:
             raise JudgesheetError(f"{path} could be {found[0]} or {found[1]}. Give its whole path.")
         return (found or places)[0]

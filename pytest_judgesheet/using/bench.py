@@ -127,7 +127,7 @@ class Bench:
     def _options_for(self, file: Path) -> Options:
         """An address or key beside --judge is for that judge alone."""
         specs = self._given.specs
-        is_meant = not specs or file in (Path(spec).absolute() for spec in specs)
+        is_meant = not specs or file.resolve() in (Path(spec).resolve() for spec in specs)
         return {
             name: value
             for name, value in self._given.options.items()

@@ -127,15 +127,17 @@ class CertifiedJudge:
         at_most: float | None = None,
         **fields: object,
     ) -> Graded:
-        """Assert that one answer passes, or the last of a conversation that is given alone.
+        """Assert that one answer passes, or that of a row or conversation that is given alone.
 
         A score passes in the better half of its scale, unless a limit is given. A pairwise judge
         needs `than`, another answer, to which this one must not lose.
         """
         __tracebackhide__ = True
-        row = {"messages": question} if answer is ... else {"question": question, "answer": answer}
+        row: Mapping[str, object] = {"question": question, "answer": answer}
         if than is not ...:
             row = {"question": question, "answer_a": answer, "answer_b": than}
+        elif answer is ...:
+            row = question if isinstance(question, Mapping) else {"messages": question}
         with refusing(self._witness):
             source, limits = source_of([{**fields, **row}]), _numbers(at_least, at_most)
             graded, failure = self._assertions.passes(self._use, source, *limits)

@@ -131,8 +131,10 @@ def _score(record: Record, judge: Judge) -> float | None:
         low, high = sorted(judge.scale or (score, score))
         if low <= score <= high:
             return score
-        if score not in (0, 1) and not math.isnan(score):
-            raise record.error(f"The label {quoted(text)} is off the judge's scale. Correct it.")
+        if not math.isnan(score):
+            raise record.error(
+                f"The label {quoted(text)} is off the scale. Write a score, or pass or fail."
+            )
     return None
 
 

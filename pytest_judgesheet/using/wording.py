@@ -76,26 +76,26 @@ def case(result: RowResult, more: str = "") -> Iterator[str]:
     where = f"calls.jsonl line {', '.join(map(str, lines))}"
     yield f"  {one_line(result.row.name, 60)}: {_said(result)}{more}  ({where})"
     if shown.question:
-        yield f"    question: {_end_of(shown.question)}"
+        yield f"    question: {_ends_of(shown.question, 200)}"
     names = ("answer",) if len(shown.answers) == 1 else ("answer", "against")
     for name, answer in zip(names, shown.answers, strict=True):
         yield f"    {name}: {one_line(answer, 200)}"
-    yield f"    judge: {one_line(result.graded.reason, 400)}"
+    yield f"    judge: {_ends_of(result.graded.reason, 600)}"
 
 
-def _end_of(question: str) -> str:
-    """The first turns of conversations tend to be the same."""
-    text = one_line(question, 10 * len(question))
-    return text if len(text) <= 200 else f"{text[:60]}…{text[-139:]}"
+def _ends_of(text: str, width: int) -> str:
+    """A conversation's last turn and a judge's conclusion stand at the end."""
+    line = one_line(text, 10 * len(text))  # An escape has up to ten characters.
+    return line if len(line) <= width else f"{line[: width // 3]}…{line[-2 * width // 3 :]}"
 
 
 def _said(result: RowResult) -> str:
-    graded, label = result.graded, result.row.score or result.row.given.expected
+    graded, label = result.graded, result.row.given.expected or result.row.score
     words = {"a": "won", "b": "lost", None: "unreadable"}
     said = (
         words.get(graded.verdict, graded.verdict) if graded.score is None else f"{graded.score:g}"
     )
-    return f"{said}, labelled {label}" if label else str(said)
+    return f"{said}, labelled {label}" if label is not None else str(said)
 
 
 def few_labels(labelled: int) -> str:

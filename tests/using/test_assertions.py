@@ -156,6 +156,11 @@ def test_so_do_a_persons_scores(load):
     assert "labels it is 3.50" in failure(load("scores").assert_rate, given, at_least=4.5)
 
 
+def test_ones_and_zeros_are_not_taken_for_the_worst_score(load):
+    with pytest.raises(JudgesheetError, match="off the scale"):
+        load("scores").assert_rate([*rows(50, label=1), *rows(1, label=0)], at_least=4)
+
+
 def test_labels_that_were_picked_decide_nothing(load):
     given = rows(20, label="fail") + rows(1000)[20:]
     assert "random sample" in failure(load("grades").assert_rate, given, at_least=0.9)
@@ -213,6 +218,7 @@ def test_conversations_are_rows_too(load):
     given = [{"messages": chat(answer), "policy": "Be kind."} for answer in ("So.", "wrong")]
     assert [x.passed for x in judge.grade_all(given)] == [True, False]
     judge.assert_passes(chat("So."), policy="Be kind.")
+    assert failure(judge.assert_passes, given[1])
     for bare in ([chat("So.")], chat("So.")):
         with pytest.raises(JudgesheetError, match="takes policy, but row 1 has no such field"):
             judge.grade_all(bare)
