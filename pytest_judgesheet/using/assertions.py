@@ -170,11 +170,13 @@ class Assertions:
         if by.engine.stopped:  # As by another model, in a reply that came after the decision.
             raise JudgesheetError(by.engine.stopped)
         scored = [x for unit in decided.units for x in unit]
-        results = [x for each in scored for x in (each.result, each.before) if x]
+        # An earlier answer counts under the row that it is paired with.
+        earlier = [replace(x.before, row=x.result.row) for x in scored if x.before]
+        results = [*(x.result for x in scored), *earlier]
         notes = self._note(by, [*caveats(results), *notes])
         low, high = sorted(map(claim.figure, (decided.low, decided.high)))
         value = None if decided.value is None else claim.figure(decided.value)
-        unread = sum(not result.outcome.readable for result in results)
+        unread = len({x.row.id for x in results if not x.outcome.readable})
         metric = Metric(
             value=value,
             n=len(scored),
@@ -184,7 +186,7 @@ class Assertions:
             invalid=unread,
             meaning=f"the {claim.noun}",
         )
-        outside = sum(bool(result.outside) for result in results)
+        outside = len({x.row.id for x in results if x.outside})
         name = f"{by.judge.name}.{claim.noun.replace(' ', '_')}"
         lines = [*wording.failure(claim, decided, by, list(map(len, together))), *notes]
         failure = "" if decided.decision == "pass" else mask("\n".join(lines))

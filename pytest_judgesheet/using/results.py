@@ -1,6 +1,6 @@
 """What a certified judge makes of rows, and whether its certificate covers them."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -166,12 +166,12 @@ def why_outside(scope: Scope, shown: Shown) -> str:
 
 def caveats(results: Iterable[RowResult]) -> Iterator[str]:
     """The rows that could not be read or lie outside the certificate, counted and named."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
-        name = one_line(result.row.name, 40)
+        name = result.row.name
         if not result.outcome.readable:
-            groups.setdefault("with a reply that could not be read", []).append(name)
+            groups["with a reply that could not be read"][name] = None
         if result.outside:
-            groups.setdefault(f"outside the certificate's range, {result.outside}", []).append(name)
+            groups[f"outside the certificate's range, {result.outside}"][name] = None
     for what, names in groups.items():
-        yield f"{count(len(names), 'row')} {what}: {listed(names, 6)}."
+        yield f"{count(len(names), 'row')} {what}: {one_line(listed(list(names), 6), 400)}."

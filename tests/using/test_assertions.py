@@ -130,6 +130,12 @@ def test_rows_are_paired_by_id_where_questions_repeat(load):
     assert (gain.value, gain.n) == (0, 10)
 
 
+def test_a_pair_outside_the_range_is_named_once(load):
+    earlier = rows(1, answer="word " * 700)
+    message = failure(load("grades").assert_no_worse, earlier, than=earlier)
+    assert "1 row outside the certificate's range, over 600 words long: row 1." in message
+
+
 def test_a_question_that_is_no_longer_answered_is_no_pass(load):
     with pytest.raises(JudgesheetError, match='"What is part 199 for\\?"'):
         load("grades").assert_no_worse(rows(199), than=rows(200))
