@@ -101,7 +101,7 @@ def _report(results: Sequence[RowResult], folder: Folder, command: str) -> Repor
     ]
     write_table(rows, by.judge, None, folder)
     if by.judge.scale or not by.judge.kind.scores:
-        again = f"{command} --gold labels.csv"
+        again = f"{command} --reuse --gold labels.csv"
         write_review(rows, by.judge, None, folder, again, lambda row: row.verdict not in GOOD)
     table = near(folder.path / ROWS)
     if not any(result.outcome.readable for result in results):
