@@ -31,7 +31,7 @@ def test_an_example_does_what_its_readme_says(pytester, judged, name):
                 assert program == "pytest"
                 spec = next(a for a in arguments if a.startswith("--judge=")).partition("=")[2]
                 run = judged(*arguments)
-        sheet = run.sheets[spec]
+        sheet = run.sheets[spec.removesuffix(".yaml")]
         assert sheet["verdict"] == re.search(r"\*\*(\w+)\*\*", claim)[1]
         assert run.code == (sheet["verdict"] != "certified")
         gates = {gate["metric"]: gate["result"] for gate in sheet["gates"]}

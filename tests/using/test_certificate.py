@@ -12,7 +12,7 @@ from own_rows import graded, write
 from pytest_judgesheet import JudgesheetError, certify, load_certified
 
 QUICK = "--judge-profile=quick"
-RELEASED = Path(__file__).parents[1] / "measure/released/version_1.certificate.json"
+RELEASED = Path(__file__).with_name("version_1.certificate.json")
 
 
 def refusal(file, **options):
