@@ -8,7 +8,7 @@ from pytest_judgesheet.measure.gates import Limit, Rule
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Advice, Arm, Quantity, Rate, Tally
 from pytest_judgesheet.stats.rates import wilson
-from pytest_judgesheet.stats.sequential import Sample, flawless_draws
+from pytest_judgesheet.stats.sequential import Sample, draws_ahead, flawless_draws
 
 THINNEST = 3
 """An arm draws at most this many times the cap of a gate that is about only some of its draws."""
@@ -145,14 +145,11 @@ class Evidence:
 
     def _lookahead(self, limit: Limit) -> int:
         sample = self.tallies[limit.metric].against(limit.op)
-        if sample.loss > limit.tolerance * sample.weight:
-            # It may fail at any draw, and calls past that one are wasted.
-            # A long arm can afford a tenth more, to keep requests in flight.
-            wanted = 2 + self.n // 10
-        else:
-            # It cannot pass sooner. A bad judge has shown itself before the draws have doubled.
-            wanted = min(self.n + 2, flawless_draws(sample, limit.tolerance, self.rule.confidence))
-        return min(wanted, self._room(limit))
+        is_behind = sample.loss > limit.tolerance * sample.weight
+        to_pass = (
+            None if is_behind else flawless_draws(sample, limit.tolerance, self.rule.confidence)
+        )
+        return min(draws_ahead(self.n, to_pass), self._room(limit))
 
 
 type Drawn = Mapping[str, Evidence]

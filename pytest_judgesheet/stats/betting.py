@@ -14,13 +14,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_judgesheet.stats.sequential import first_count
+from pytest_judgesheet.stats.sequential import first_count, nearest_ruled_out
 
 type Draws = Mapping[tuple[float, float], int]
 """Each value with its weight, which is at most 1, and how often they came."""
 
 _STAKES = 1 - ((np.arange(64) + 0.5) / 64) ** 2
-"""The wealth is split evenly over these shares, which amounts to the prior of `sequential`."""
+"""The shares that are staked. An even split over them amounts to the prior of `sequential`."""
 _EVEN = np.full(len(_STAKES), 1 / len(_STAKES))
 _MOSTLY_BOLD = (_EVEN + (np.arange(len(_STAKES)) == np.abs(_STAKES - 0.8).argmin())) / 2
 """Half goes on the stake that is best where a fifth of the faults that are allowed occur."""
@@ -70,14 +70,9 @@ class Wager:
 
     def bound(self, upper: bool) -> float:
         """The nearest limit that the draws rule out on that side."""
-        inside, outside = self.mean, float(upper)
-        while abs(outside - inside) > 1e-6:
-            middle = (inside + outside) / 2
-            if self._is_won(_gains(self._draws, middle, above=not upper)):
-                outside = middle
-            else:
-                inside = middle
-        return outside
+        return nearest_ruled_out(
+            self.mean, upper, lambda limit: self._is_won(_gains(self._draws, limit, not upper))
+        )
 
     def _is_won(self, log_wealth: NDArray[np.float64]) -> bool:
         return bool(np.logaddexp.reduce(log_wealth + self._split) >= self._goal)

@@ -9,7 +9,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 lazy from scipy.special import betainc, betaln
 
@@ -45,14 +45,8 @@ class Sample:
 
     def bound(self, upper: bool, confidence: float) -> float:
         """The nearest limit that the test would rule out on that side."""
-        inside, outside = self.loss / self.weight, float(upper)
-        while abs(outside - inside) > 1e-9:
-            middle = (inside + outside) / 2
-            if self.shows(middle, upper, confidence):
-                outside = middle
-            else:
-                inside = middle
-        return outside
+        shows = partial(self.shows, under=upper, confidence=confidence)
+        return nearest_ruled_out(self.loss / self.weight, upper, shows)
 
     def draws_to_show(self, limit: float, rate: float, confidence: float) -> int | None:
         """How many more draws at this rate would decide the test. None if too many to say."""
@@ -62,6 +56,31 @@ class Sample:
             return later.shows(limit, rate < limit, confidence)
 
         return first_count(decided)
+
+
+def nearest_ruled_out(mean: float, upper: bool, is_ruled_out: Callable[[float], bool]) -> float:
+    """The limit closest to a mean, on one side of it, that a test rules out."""
+    inside, outside = mean, float(upper)
+    while abs(outside - inside) > 1e-9:
+        middle = (inside + outside) / 2
+        if is_ruled_out(middle):
+            outside = middle
+        else:
+            inside = middle
+    return outside
+
+
+def draws_ahead(n: int, to_pass: float | None) -> int:
+    """How many draws past the n counted are worth having asked for.
+
+    `to_pass` are the fewest that could pass the test, or None where the mean is beyond its limit.
+    """
+    if to_pass is None:
+        # It may fail at any draw, and calls past that one are wasted.
+        # A long run can afford a tenth more, to keep requests in flight.
+        return 2 + n // 10
+    # It cannot pass sooner. A fault has shown itself before the draws have doubled.
+    return int(min(n + 2, to_pass))
 
 
 def first_count(holds: Callable[[int], bool]) -> int | None:

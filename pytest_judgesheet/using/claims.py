@@ -18,6 +18,7 @@ from pytest_judgesheet.measure.datasheet import Result
 from pytest_judgesheet.running.drawing import MOST_PENDING
 from pytest_judgesheet.stats import means
 from pytest_judgesheet.stats.betting import Wager
+from pytest_judgesheet.stats.sequential import draws_ahead
 from pytest_judgesheet.using.results import RowResult, in_order
 
 SPARE = 2
@@ -79,22 +80,20 @@ def sequentially[T](
     flawless = Counter((1.0, len(unit) / largest) for unit in units)  # Those still to come.
     asked: list[list[Scored]] = []
 
+    def to_pass() -> float:
+        return wager.draws_to_show_above(claim.usual, weight)
+
     def lookahead() -> int:
         """It depends on the results alone, so the same rows are asked at any concurrency."""
-        n = len(asked)
         is_lost = rows > FOR_DIAGNOSIS and not wager.would_show_above(+flawless)
         if wager.shows_above or wager.shows_below or is_lost:
             return 0
-        if wager.is_behind:
-            return 2 + n // 10
-        return int(min(n + 2, wager.draws_to_show_above(claim.usual, weight)))
+        return draws_ahead(len(asked), None if wager.is_behind else to_pass())
 
     def upcoming() -> Iterator[Later[list[Scored]]]:
         """One row stands for its unit while there are units to spare."""
         for left, unit in zip(count(len(units), -1), units, strict=False):
-            can_spare = len(unit) > 1 and left >= SPARE * wager.draws_to_show_above(
-                claim.usual, weight
-            )
+            can_spare = len(unit) > 1 and left >= SPARE * to_pass()
             yield _together(map(ask, unit[:1] if can_spare else unit))
 
     for scored in in_order(upcoming(), lookahead, engine):
