@@ -14,6 +14,7 @@ _UNPRINTABLE = re.compile(
 )
 UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 """The characters of Japanese and Chinese, for a character class."""
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
 
 def printable(text: str) -> str:
@@ -61,7 +62,7 @@ def figure(value: float | None, beside: float | None = None) -> str:
 
 def count_words(text: str) -> int:
     """Chinese and Japanese have no spaces, and about two characters to a word."""
-    return len(text.split()) + len(re.findall(f"[{UNSPACED}]", text)) // 2
+    return len(text.split()) + len(_UNSPACED_CHARACTER.findall(text)) // 2
 
 
 def count(number: int, noun: str) -> str:

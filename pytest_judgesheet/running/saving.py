@@ -28,7 +28,8 @@ WITHDRAWN = "withdrawn.certificate.json"
 class Saving:
     def __init__(self, judges: Iterable[Judge], typed: Options) -> None:
         # Before any call, as when the judge is used. A function may change its own texts.
-        self._digests = {judge.name: judge.digests() for judge in judges if judge.settings.save}
+        to_save = (x for x in judges if x.settings.save and not x.settings.offline)
+        self._digests = {judge.name: judge.digests() for judge in to_save}
         self._typed = [flag(name) for name in typed if OPTIONS[name].decides]
         self.notes: list[str] = []
         self.problems: list[str] = []

@@ -104,10 +104,10 @@ def language_of(text: str) -> str:
 
 def script_of(text: str) -> str:
     """That of most of its first letters, such as "latin" or "cyrillic". Any kana make it "kana"."""
+    if text.isascii():
+        return "latin"
     if _KANA.search(text):
         return "kana"
-    letters = Counter(filter(str.isalpha, text[:200])) if not text.isascii() else Counter("a")
-    scripts: Counter[str] = Counter()
-    for letter, times in letters.items():
-        scripts[unicodedata.name(letter, "").partition(" ")[0].lower()] += times
+    names = (unicodedata.name(letter, "") for letter in text[:200] if letter.isalpha())
+    scripts = Counter(name.partition(" ")[0].lower() for name in names)
     return max(scripts, key=scripts.__getitem__, default="")

@@ -89,8 +89,10 @@ class Assertions:
         (result,) = every_result(by, read_rows(source, judge, judge.kind.side_by_side))
         graded, holds = result.graded, result.judged is not None and result.judged >= least - 1e-9
         notes = self._note(by, caveats([result]))
+        if holds:
+            return graded, ""
         lines = [f"{by.name} does not pass this answer.", *wording.case(result), *notes]
-        return graded, "" if holds else "\n".join(lines)
+        return graded, "\n".join(lines)
 
     def rate(
         self,
@@ -188,8 +190,8 @@ class Assertions:
         )
         outside = len({x.row.id for x in results if x.outside})
         name = f"{by.judge.name}.{claim.noun.replace(' ', '_')}"
-        lines = [*wording.failure(claim, decided, by, list(map(len, together))), *notes]
-        failure = "" if decided.decision == "pass" else mask("\n".join(lines))
+        lines = wording.failure(claim, decided, by, list(map(len, together)))
+        failure = "" if decided.decision == "pass" else mask("\n".join([*lines, *notes]))
         return Conclusion(failure, metric, {**metric.properties(name), f"{name}.outside": outside})
 
     def _note(self, by: Certified, notes: Iterable[str]) -> list[str]:

@@ -149,11 +149,10 @@ def why_outside(scope: Scope, shown: Shown) -> str:
     text = max(shown.answers, key=len)
     named = fields.get("language") or fields.get("lang")
     language = (named and language_code(named.strip())) or language_of(text)
-    if scope.excluded:
-        groups = [*fields.items(), ("language", language)]
-        keys = (group_key(*group, hidden) for group in groups for hidden in (False, True))
-        if not set(scope.excluded).isdisjoint(keys):
-            return EXCLUDED
+    columns = {key.partition(".")[0] for key in scope.excluded}
+    groups = (group for group in (*fields.items(), ("language", language)) if group[0] in columns)
+    if any(group_key(*x, hidden) in scope.excluded for x in groups for hidden in (False, True)):
+        return EXCLUDED
     is_uncovered = language != "und" and not {language, "und"} & set(scope.languages)
     if is_uncovered or script_of(text) not in ("", "latin", *scope.scripts):
         return "in a language that was not tested"
