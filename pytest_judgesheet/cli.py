@@ -9,13 +9,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 lazy from importlib.metadata import version
 
-from pytest_judgesheet.config import OPTIONS, READING, Settings, flag, read_columns
+from pytest_judgesheet.config import NOT_FOR_REPAIR, OPTIONS, READING, Settings, flag, read_columns
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.text import printable
 lazy from pytest_judgesheet.audit.sheet import audit
 lazy from pytest_judgesheet.engine.journal import file_name
+lazy from pytest_judgesheet.judges.judge_file import as_typed
 lazy from pytest_judgesheet.measure.datasheet import load_datasheet
+lazy from pytest_judgesheet.repairing.command import Repairing
+lazy from pytest_judgesheet.repairing.job import Job
 lazy from pytest_judgesheet.report.files import (
     check_is_for_audits,
     write_comparison,
@@ -28,6 +31,7 @@ lazy from pytest_judgesheet.using.grading import grade
 
 MAX_COMPARED = 20
 _GRADE_OPTIONS = [name for name, x in OPTIONS.items() if x.in_use and name != "out"] + [*READING]
+_REPAIR_OPTIONS = [name for name in OPTIONS if name not in (*NOT_FOR_REPAIR, "out")]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,8 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows has no Δ or ≤.
         sys.stdout.reconfigure(errors="backslashreplace")
+    code = 0
     try:
-        arguments.run(arguments)
+        code = arguments.run(arguments) or 0
         sys.stdout.flush()
     except JudgesheetError as error:
         print(f"judgesheet: {printable(mask(str(error)))}", file=sys.stderr)
@@ -47,13 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0
+    return code
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="judgesheet",
-        description="Grade rows with a certified judge, audit logs, and work with datasheets.",
+        description="Repair a judge, grade rows with one, audit logs, and work with datasheets.",
         epilog="To measure a judge, run: pytest judgesheet --judge=SPEC",
     )
     parser.add_argument(
@@ -65,6 +70,24 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         sub.add_argument("--out", type=Path, metavar="DIR", help=out)
         return sub
+
+    repair = command(
+        "repair",
+        "look for the cheapest set-up of a judge that passes, and certify it on fresh material",
+        "where the page, the datasheet and the journals go (default judgesheet-report)",
+    )
+    repair.add_argument("judge", metavar="JUDGE", help="a judge file, or a spec")
+    repair.add_argument("--criterion", metavar="NAME", help="the one of the file's to repair")
+    repair.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="SPEC",
+        help="another model to try if no set-up of this one passes; repeatable",
+    )
+    for name in _REPAIR_OPTIONS:
+        _add_option(repair, name)
+    repair.set_defaults(run=_repair)
 
     grade = command(
         "grade",
@@ -148,6 +171,26 @@ def _audit(arguments: argparse.Namespace) -> None:
         for name, group in groups.items():
             write_reports(group, out / "groups" / file_name(name, list(groups)))
     _show(terminal_datasheet(sheet), out and out / "datasheet.html")
+
+
+def _repair(arguments: argparse.Namespace) -> int:
+    given = ((name, getattr(arguments, name)) for name in (*_REPAIR_OPTIONS, "out"))
+    typed = {name: as_typed(name, value) for name, value in given if value is not None}
+    job = Job(arguments.judge, arguments.criterion, arguments.model, typed)
+    for line in job.plan():
+        _say(line)
+    if job.settings.plan:
+        return 0
+    repairing = Repairing(job, arguments.typed, _say)
+    story = repairing.run()
+    print()
+    _show(terminal_datasheet(story.exam) if story.exam else (), None)
+    _show(story.lines(), repairing.page)
+    return 0 if story.is_certified else 1
+
+
+def _say(line: str) -> None:
+    print(printable(mask(line)), flush=True)
 
 
 def _grade(arguments: argparse.Namespace) -> None:

@@ -83,6 +83,12 @@ def _count(most: float = math.inf) -> Callable[[Any], Any]:
     return partial(_number, kind=int, low=1, high=most)
 
 
+def _odd(value: Any) -> int:
+    if (number := int(_count(25)(value))) % 2 == 0:
+        raise ValueError("write an odd number, so that there is a majority")
+    return number
+
+
 def _one_of(*names: str) -> Callable[[Any], str]:
     def read(value: Any) -> str:
         if (name := str(value).strip().lower()) not in names:
@@ -276,6 +282,28 @@ class Settings:
         partial(_number, low=0),
         decides=True,
     )
+    threshold: float | None = _option(
+        None,
+        "X",
+        "the probability that a pass or a winner needs, or the score that a pass needs",
+        _number,
+        decides=True,
+    )
+    per_claim: bool = _option(
+        False, "", "ask a grader about each claim, and fail an answer for any", bool, decides=True
+    )
+    votes: int = _option(
+        1, "N", "take the majority of up to N replies, or the mean of N scores", _odd, decides=True
+    )
+    fence: bool = _option(
+        False, "", "put each answer between tags, and repeat the task after it", bool, decides=True
+    )
+    shortcuts: bool = _option(
+        False, "", "fail blank answers and tie identical ones, with no call", bool, decides=True
+    )
+    rules: tuple[str, ...] = _option(
+        (), "TEXT", "a sentence to add to the prompt", tuple, repeatable=True, decides=True
+    )
     tasks: Path | None = _option(
         None, "FILE", "your own tasks, in JSON, JSON Lines, YAML or CSV", Path
     )
@@ -318,6 +346,12 @@ class Settings:
     )
     skip: tuple[str, ...] = _option(
         (), "TASK", "leave out the task with this id", tuple, repeatable=True
+    )
+    half: str | None = _option(
+        None,
+        "NAME",
+        "use only the half of the tasks and rows that a repair keeps for its search or its exam",
+        _one_of("search", "exam"),
     )
     seed: int = _option(0, "N", "the seed of the draws", partial(_number, kind=int))
     concurrency: int | None = _option(
@@ -384,6 +418,8 @@ OPTIONS: dict[str, Option] = {
 }
 READING = ("column", "gold_labels")
 """The options that say how rows are read, which may differ where a judge is used."""
+NOT_FOR_REPAIR = ("profile", "half", "save", "baseline")
+"""The options that a repair sets itself."""
 
 
 type Options = Mapping[str, Any]

@@ -9,9 +9,7 @@ from pytest_judgesheet.errors import BadSetting, JudgesheetError
 from pytest_judgesheet.judges.function import Declared
 from pytest_judgesheet.judges.judge_file import as_typed
 from pytest_judgesheet.measure.datasheet import Datasheet
-from pytest_judgesheet.running.plan import Meter
-from pytest_judgesheet.running.progress import Progress
-from pytest_judgesheet.running.session import Session
+from pytest_judgesheet.running.session import Session, measured
 from pytest_judgesheet.running.setup import Given, Registry
 from pytest_judgesheet.secrets import mask
 from pytest_judgesheet.text import listed
@@ -36,13 +34,13 @@ def certify(judge: Spec, /, **options: object) -> Datasheet:
                 f"{judge} has the criteria {listed(names)}, each with a datasheet of its own. "
                 "Use certify_all, which returns them all."
             )
-        return _measured(session)[names[0]]
+        return measured(session)[names[0]]
 
 
 def certify_all(*judges: Spec, **options: object) -> dict[str, Datasheet]:
     """As `certify`, for several judges or a file with criteria. Returns each datasheet by name."""
     with _session(judges, options) as session:
-        return _measured(session)
+        return measured(session)
 
 
 @contextmanager
@@ -73,23 +71,3 @@ def _name_of(judge: Spec) -> str:
         return os.fspath(judge)
     function = judge.function if isinstance(judge, Declared) else judge
     return f"py:{function.__module__}:{getattr(function, '__name__', type(function).__name__)}"
-
-
-def _measured(session: Session) -> dict[str, Datasheet]:
-    session.select(frozenset(item.name for item in session.items()))
-    try:
-        session.begin()
-        with closing(Progress(Meter(session.runs).pace)) as progress, progress.shown():
-            for item in session.items():
-                session.check(item)
-    except KeyboardInterrupt:
-        session.interrupt()
-        raise
-    finally:
-        files = session.end()
-        for name in files.sheets:
-            files.write(name)
-        files.write_comparison()
-    for problem in session.saving.problems:
-        raise JudgesheetError(problem)
-    return dict(files.sheets)

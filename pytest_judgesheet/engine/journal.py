@@ -91,6 +91,7 @@ class Journal:
             "model": reply.model,
             "params": reply.params,
         }
+        said |= {"probabilities": dict(reply.probabilities)} if reply.probabilities else {}
         texts = {**asked, **{name: value for name, value in sent.items() if value}, **said}
         record = {
             **mask_data(texts, spare=("arm", "verdict")),
@@ -137,6 +138,7 @@ def _entry(record: _Record, line: int = 0, reused: bool = True) -> Entry:
         record["input_tokens"],
         record["output_tokens"],
         record["cost"],
+        record.get("probabilities", {}),
     )
     unmasked = _readings(record) if record.get("masked") else {}
     return Entry(reply, line, reused, record["latency"], record["time"], unmasked)
@@ -199,10 +201,11 @@ DRAWS = "draws"
 CASES = "cases.jsonl"
 ROWS = "rows.csv"
 REVIEW = "review.html"
+REPAIR_PAGE = "repair.html"
 _SETTLED = ".settled"
 # The datasheets move first, so that no crash leaves a stale verdict in place.
 _DATASHEETS = ("datasheet.json", "datasheet.html", "datasheet.md")
-RUN_FILES = (*_DATASHEETS, CASES, ROWS, REVIEW, NAME, DRAWS, _SETTLED)
+RUN_FILES = (*_DATASHEETS, REPAIR_PAGE, CASES, ROWS, REVIEW, NAME, DRAWS, _SETTLED)
 _COMPARISON = ("comparison.html", "comparison.md")
 _MOST_JOURNALS = 20
 

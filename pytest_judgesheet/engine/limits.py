@@ -25,6 +25,11 @@ class Budget:
     def out_of_calls(self) -> bool:
         return self.requests >= self.max_calls
 
+    @property
+    def spent(self) -> float:
+        """In dollars, with what may have been billed unseen."""
+        return self.billed + self._unknown
+
     def must_wait(self, worst_cost: float) -> bool:
         """Whether the requests in flight could leave too little for one more."""
         return bool(self._reserved) and worst_cost > self._left()
@@ -45,7 +50,7 @@ class Budget:
             self._unknown += allowance if cost is None else 0.0
 
     def _left(self) -> float:
-        return (self.max_cost or 0.0) - self.billed - self._unknown - sum(self._reserved)
+        return (self.max_cost or 0.0) - self.spent - sum(self._reserved)
 
 
 ATTEMPTS = 16

@@ -128,6 +128,7 @@ _FOR_INVALID = {
     Cause.CUT_OFF: "Ask for a shorter reply, or allow more: --judge-param=max_tokens=4000.",
     Cause.CONTEXT_OVERFLOW: "Give the model a longer context, or shorten the prompt.",
     Cause.EXCEPTION: "Fix what the function raises.",
+    Cause.NO_PROBABILITY: "Ask for the verdict in one fixed form, or leave --judge-threshold out.",
     Cause.OFF_SCALE: "State the scale in the prompt, or correct --judge-scale. If your own "
     "pipeline sends it as a JSON schema, add --judge-format=schema.",
 }
@@ -135,6 +136,7 @@ _WHY_INVALID = {
     Cause.CUT_OFF: "The judge's replies are cut off by the token limit.",
     Cause.CONTEXT_OVERFLOW: "The judge's context is too short for these answers.",
     Cause.EXCEPTION: "The judge raises an error on some answers.",
+    Cause.NO_PROBABILITY: "Some of the judge's verdicts come with no probability.",
     Cause.OFF_SCALE: "The judge gives scores that are off its scale.",
 }
 

@@ -36,6 +36,12 @@ def judge_info(judge: Judge) -> JudgeInfo:
         margin=judge.margin,
         both_orders=judge.settings.both_orders,
         strict=judge.settings.strict,
+        threshold=judge.settings.threshold,
+        per_claim=judge.settings.per_claim,
+        votes=judge.settings.votes,
+        fence=judge.settings.fence,
+        shortcuts=judge.settings.shortcuts,
+        rules=list(judge.settings.rules),
         criterion=judge.criterion,
     )
 
@@ -125,6 +131,7 @@ def _added(judge: Judge, parameters: Mapping[str, Any]) -> str:
     prompt = judge.backend.prompt
     added = ["our prompt"] * bool(prompt and prompt.builtin)
     added += ["the strict instruction"] * judge.settings.strict
+    added += ["the rules"] * bool(judge.settings.rules) + ["a fence"] * judge.settings.fence
     for name, value in parameters.items():
         if name in judge.settings.param:
             continue
@@ -181,6 +188,12 @@ def changes(baseline: Datasheet, judge: JudgeInfo, now: Provenance) -> list[str]
         "asking in both orders": (was.both_orders, judge.both_orders),
         "the strict instruction": (was.strict, judge.strict),
         "the margin": (was.margin, judge.margin),
+        "the threshold": (was.threshold, judge.threshold),
+        "asking about each claim": (was.per_claim, judge.per_claim),
+        "the votes": (was.votes, judge.votes),
+        "the fence": (was.fence, judge.fence),
+        "the shortcuts": (was.shortcuts, judge.shortcuts),
+        "the rules": (was.rules, judge.rules),
     }
     if old.fields_digest:  # Older datasheets have neither.
         compared["the tasks' contexts or other fields"] = (old.fields_digest, now.fields_digest)

@@ -71,6 +71,8 @@ def datasheet(
     judge, styled = judge_info(suite.judge), drawn.get(suite.styled)
     verdict = _VERDICTS[gates.worst([*results, "not_measured"] if stopped else results)]
     slots = suite.judge.kind.side_by_side
+    # The command runs without pytest, so it could not hold a judge to the user's own properties.
+    is_plain = not (suite.registered or suite.from_tests or suite.judge.settings.half)
     news = list(_news(suite, drawn, usage))
     sheet = Datasheet(
         judge=judge,
@@ -87,7 +89,8 @@ def datasheet(
         notes=[*news, *usual_notes(suite)],
         news=news,
         causes=find_causes(styled.outcomes, suite.rule.confidence, slots) if styled else [],
-        remedies=list(suite.remedies(metrics, drawn)),
+        remedies=list(suite.remedies(metrics)),
+        repair=suite.judge.repair_command() if verdict == "rejected" and is_plain else "",
         examples=list(cases(suite, drawn, decided, shrunk)),
         own_cases=sum(len(outcomes) for _, outcomes in own_faults(suite, drawn)),
         per_task=_per_task(suite, drawn),
@@ -219,6 +222,8 @@ def usual_notes(suite: Suite) -> Iterator[str]:
         )
     if not tasks:
         return
+    if settings.half == "exam":
+        yield "This run used the half of the tasks and rows on which no repair is chosen."
     source = "tasks of your own" if settings.tasks else "model-written tasks"
     yield (
         f"The figures hold for these {len(tasks)} {source}, in these styles. "

@@ -5,10 +5,13 @@ asking, so that they combine freely, and the plan counts their requests without 
 """
 
 import math
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from pytest_judgesheet.errors import Unanswered
 from pytest_judgesheet.judges.request import Cause, Entry, Reply, Request
 from pytest_judgesheet.kinds import Grade, Reading, Verdict
 from pytest_judgesheet.stimuli.pair import Label
@@ -34,6 +37,8 @@ class Call:
     """A scoring judge's scores, in slot order."""
     lines: tuple[int, ...] = ()
     """Where its requests stand in calls.jsonl."""
+    lean: float | None = None
+    """The log-odds of a pass, or of the first answer's winning, where the backend gives them."""
 
     @property
     def choice(self) -> Label | None:
@@ -58,15 +63,34 @@ def requests_in(judge: Askable, request: Request) -> list[Request]:
 
     def note(each: Request) -> Later[Entry]:
         sent.append(each)
-        return lambda: Entry(Reply(""))
+        return unanswered
+
+    def unanswered() -> Entry:
+        raise Unanswered
 
     judge.ask(request, note)
     return sent
 
 
+def in_background[T](later: Later[T]) -> Later[T]:
+    """So that what it sends on getting a reply does not wait until it is counted."""
+    future: Future[T] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(later())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return future.result
+
+
 @dataclass(frozen=True)
 class Once:
     read: Callable[[Entry], Reading]
+    lean_of: Callable[[Reply], float | None]
+    needs_lean: bool
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
         entry = send(request)
@@ -78,9 +102,28 @@ class Once:
         if reading is None:
             unexplained = Cause.UNREADABLE if reply.text.strip() else Cause.EMPTY
             return replace(call, cause=reply.cause or unexplained)
-        if isinstance(reading, str):
-            return replace(call, verdict=reading)
-        return replace(call, scores=(float(reading),))
+        if not isinstance(reading, str):
+            return replace(call, scores=(float(reading),))
+        if (lean := self.lean_of(reply)) is None and self.needs_lean:
+            return replace(call, cause=Cause.NO_PROBABILITY)
+        return replace(call, verdict=reading, lean=lean)
+
+
+@dataclass(frozen=True)
+class OnScale:
+    """A score outside the scale is no verdict."""
+
+    inner: Askable
+    scale: tuple[float, float]
+
+    def ask(self, request: Request, send: Send) -> Later[Call]:
+        call = self.inner.ask(request, send)
+        return lambda: self._checked(call())
+
+    def _checked(self, call: Call) -> Call:
+        if all(min(self.scale) <= score <= max(self.scale) for score in call.scores):
+            return call
+        return replace(call, cause=Cause.OFF_SCALE, scores=())
 
 
 @dataclass(frozen=True)
@@ -109,28 +152,27 @@ class OneAtATime:
 
 @dataclass(frozen=True)
 class ByScore:
-    """The better score wins. An answer alone passes in the better half of the scale."""
+    """The better score wins. An answer alone passes from the pass mark on."""
 
     inner: Askable
     scale: tuple[float, float] | None
     """The worst score and the best. Without them, higher is better."""
+    pass_mark: float | None
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
         call = self.inner.ask(request, send)
-        return lambda: self._decided(call())
+        return lambda: marked(self.scale, self.pass_mark, call())
 
-    def _decided(self, call: Call) -> Call:
-        worst, best = self.scale or (-math.inf, math.inf)
-        if call.cause:
-            return call
-        if not all(min(worst, best) <= score <= max(worst, best) for score in call.scores):
-            return replace(call, cause=Cause.OFF_SCALE, scores=())
-        sign = 1 if worst < best else -1
-        merits = [sign * score for score in call.scores]
-        if len(merits) == 2:
-            return replace(call, verdict=by_score(*merits))
-        passes = not self.scale or merits[0] >= sign * (worst + best) / 2
-        return replace(call, verdict="pass" if passes else "fail")
+
+def marked(scale: tuple[float, float] | None, pass_mark: float | None, call: Call) -> Call:
+    if call.cause:
+        return call
+    sign = -1 if scale and scale[1] < scale[0] else 1
+    merits = [sign * score for score in call.scores]
+    if len(merits) == 2:
+        return replace(call, verdict=by_score(*merits))
+    passes = pass_mark is None or merits[0] >= sign * pass_mark
+    return replace(call, verdict="pass" if passes else "fail")
 
 
 @dataclass(frozen=True)
@@ -169,6 +211,8 @@ def agreed(call: Call, other: Call) -> Call:
     both = _joined(call, other, THEN_SWAPPED)
     if call.verdict is None or other.verdict is None:
         return replace(both, verdict=None)
+    if call.lean is not None and other.lean is not None:
+        both = replace(both, lean=(call.lean - other.lean) / 2)
     return both if call.choice == other.choice else replace(both, verdict="tie")
 
 
@@ -195,4 +239,4 @@ def _are_within(margin: float, one: float, other: float) -> bool:
 
 def _joined(call: Call, other: Call, separator: str) -> Call:
     reply, lines = call.reply + separator + other.reply, call.lines + other.lines
-    return replace(call, reply=reply, lines=lines, cause=call.cause or other.cause)
+    return replace(call, reply=reply, lines=lines, cause=call.cause or other.cause, lean=None)

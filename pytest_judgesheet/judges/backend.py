@@ -71,8 +71,12 @@ class Backend(ABC):
     api_base: str | None = None
     """The server's address, without any key."""
     simulated = False
+    is_registered = False
+    """Whether it is a function that was handed over, and has no spec by which to find it."""
     identity_is_complete = False
     """Whether `identity` sees every change, so that reused answers need no spot check."""
+    is_deterministic = False
+    """Whether the same texts always get the same reply."""
     slows_with_length = False
     """Whether a request takes time in proportion to its length, as on a CPU."""
     kind = JudgeKind.PAIRWISE

@@ -1,12 +1,14 @@
 """A judge as it is deployed: the one object that is asked, whatever for."""
 
+import math
 import shlex
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
-from pytest_judgesheet.config import MEASURES, OPTIONS, Settings, line
+from pytest_judgesheet.config import MEASURES, NOT_FOR_REPAIR, OPTIONS, Settings, flag, line
 from pytest_judgesheet.errors import BadSetting
 from pytest_judgesheet.judges.asking import (
     Askable,
@@ -17,18 +19,27 @@ from pytest_judgesheet.judges.asking import (
     Margin,
     Once,
     OneAtATime,
+    OnScale,
     Send,
     Strict,
     requests_in,
 )
 from pytest_judgesheet.judges.backend import Backend
 from pytest_judgesheet.judges.fields import key_of
+from pytest_judgesheet.judges.mending import EachClaim, Fence, Rules, Shortcuts, Threshold, Votes
 from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import Entry, Reply, Request
 from pytest_judgesheet.kinds import JudgeKind
 from pytest_judgesheet.stimuli.files.columns import is_bookkeeping
 from pytest_judgesheet.stimuli.pair import Shown
 from pytest_judgesheet.text import digest
+
+WAYS_OF_ASKING = (
+    *("shortcuts", "fence", "strict", "rules", "both_orders", "per_claim", "votes"),
+    *("margin", "threshold"),
+)
+"""The options that make a variant of a judge."""
+_NEVER = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +60,10 @@ class Judge:
 
     def __post_init__(self) -> None:
         settings = self.settings
-        if settings.strict and not self.takes_strict:
-            raise BadSetting(
-                f"--judge-strict adds to a pairwise prompt, and we hold none for {self.name}. "
-                "Leave it out."
-            )
+        for option in (x for x in WAYS_OF_ASKING if self.is_set(x)):
+            if reason := self.why_not(option):
+                raise BadSetting(f"{flag(option)} {reason}. Leave it out.")
+        self._check_threshold()
         if not self.kind.ranks and not (settings.measures or self.backend.measures):
             raise BadSetting(
                 f"{self.name} is a grader, and must say what it measures, since that decides which "
@@ -67,22 +77,84 @@ class Judge:
                 "--judge-param=input_cost_per_token=… and --judge-param=output_cost_per_token=…."
             )
 
+    def _check_threshold(self) -> None:
+        if (threshold := self.settings.threshold) is None:
+            return
+        if self.scale:
+            fits, wanted = min(self.scale) <= threshold <= max(self.scale), "a score on its scale"
+        elif self.kind.side_by_side:
+            fits, wanted = 0.5 <= threshold < 1, "a probability from 0.5 to under 1"
+        else:
+            fits, wanted = 0 < threshold < 1, "a probability between 0 and 1"
+        if not fits:
+            raise BadSetting(f"For {self.name}, --judge-threshold must be {wanted}.")
+
+    def with_settings(self, **changes: Any) -> Judge:
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def is_set(self, option: str) -> bool:
+        return bool(getattr(self.settings, option) != getattr(Settings, option))
+
+    def why_not(self, option: str) -> str:
+        """Why it cannot be asked in this way, if it cannot."""
+        name, kind, backend = self.name, self.kind, self.backend
+        if option == "strict" and not self.takes_strict:
+            return f"adds to a pairwise prompt, and we hold none for {name}"
+        if option == "rules" and not backend.prompt:
+            return f"adds to a prompt, and we hold none for {name}"
+        if option == "per_claim" and kind.ranks:
+            return f"is for a judge that passes or fails one answer, which {name} does not"
+        if option in ("threshold", "shortcuts") and kind.scores:
+            return "" if self.scale else f"needs the scale of {name}, as in --judge-scale=1..5"
+        if option == "threshold" and not (backend.prompt and backend.prompt.verdict_texts()):
+            return (
+                f"needs the probability of a verdict, which {name} cannot give. That takes a chat "
+                "model whose prompt asks for a label or letter in a known form"
+            )
+        return ""
+
     def ask(self, request: Request, send: Send) -> Later[Call]:
         return self._wrapped.ask(request, send)
 
     @cached_property
     def _wrapped(self) -> Askable:
         """From the inside out."""
-        judge: Askable = Once(lambda entry: self.said_in(entry).reading)
-        if not self.kind.side_by_side:
-            judge = OneAtATime(judge)
-        if self.kind.scores:
-            judge = Margin(ByScore(judge, self.scale), self.margin)
-        if self.settings.both_orders:
+        settings, kind = self.settings, self.kind
+        odds = None if kind.scores else settings.threshold
+        judge: Askable = Once(lambda x: self.said_in(x).reading, self.lean_of, odds is not None)
+        if self.scale:
+            judge = OnScale(judge, self.scale)
+        if settings.rules:
+            judge = Rules(judge, settings.rules)
+        if settings.fence:
+            judge = Fence(judge, self.measures)
+        if settings.votes > 1:
+            judge = Votes(judge, settings.votes, kind.scores)
+        if settings.both_orders and kind.side_by_side:
             judge = BothOrders(judge)
-        if self.settings.strict:
-            judge = Strict(judge)
-        return judge
+        if odds is not None:
+            judge = Threshold(judge, odds)
+        if settings.per_claim:
+            judge = EachClaim(judge, self.backend.is_deterministic)
+        if settings.shortcuts:
+            judge = Shortcuts(judge, self.scale[0] if self.scale else None)
+        if not kind.side_by_side:
+            judge = OneAtATime(judge)
+        if kind.scores:
+            judge = Margin(ByScore(judge, self.scale, self.pass_mark), self.margin)
+        if settings.both_orders and kind.scores:
+            judge = BothOrders(judge)
+        return Strict(judge) if settings.strict else judge
+
+    def lean_of(self, reply: Reply) -> float | None:
+        """The log-odds of a pass or of the first answer. A tie counts half to each side."""
+        sides = {"pass": 1, "first": 1, "tie": 0.5, "fail": 0, "second": 0}
+        readings = [(self._said(text).reading, p) for text, p in reply.probabilities.items()]
+        if not readings or any(reading not in sides for reading, _ in readings):
+            return None
+        yes = sum(sides[str(reading)] * p for reading, p in readings)
+        no = sum((1 - sides[str(reading)]) * p for reading, p in readings)
+        return math.log(max(yes, _NEVER) / max(no, _NEVER))
 
     def said(self, reply: Reply) -> Said:
         return Said(None) if reply.cause else self._said(reply.text)
@@ -118,6 +190,12 @@ class Judge:
         """The largest difference of two scores that is a tie."""
         given = self.settings.margin if self.kind.scores else None
         return self.backend.margin if given is None else given
+
+    @property
+    def pass_mark(self) -> float | None:
+        """The worst score with which an answer alone passes."""
+        given = self.settings.threshold
+        return sum(self.scale) / 2 if self.scale and given is None else given
 
     @property
     def better(self) -> str:
@@ -172,6 +250,15 @@ class Judge:
             if option.decides and not option.is_path and value != getattr(usual, name):
                 parts[name.replace("_", "-")] = value
         return {name: digest(part) for name, part in parts.items() if part is not None}
+
+    def repair_command(self) -> str:
+        """Empty for a judge that only a conftest.py knows."""
+        if not self.arguments or self.backend.is_registered:
+            return ""
+        spec, *given = self.arguments
+        kept = [x for x in given if x.partition("=")[0] not in map(flag, NOT_FOR_REPAIR)]
+        more = [f"--criterion={self.criterion}"] * bool(self.criterion)
+        return shlex.join(["judgesheet", "repair", spec.removeprefix("--judge="), *more, *kept])
 
     def command(self, *options: str, own_tests: bool = False) -> str:
         """The command that goes on from this run with these options, paying for no answer twice."""

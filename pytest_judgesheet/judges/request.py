@@ -24,6 +24,8 @@ class Request:
     _: KW_ONLY
     fields: Fields = NO_FIELDS
     """Those of the task's, pair's or example's fields that the judge takes."""
+    rules: tuple[str, ...] = ()
+    """Sentences to add to the prompt."""
     task: str = ""
     """Where it comes from, for messages."""
 
@@ -36,6 +38,8 @@ class Request:
     is_second_order: bool = False
     slot: int = 0
     """For one answer that was taken out of a pair, its place there."""
+    part: str = ""
+    """For one of several requests that make up a verdict, which one."""
 
     @cached_property
     def key(self) -> str:
@@ -43,7 +47,11 @@ class Request:
         drawn_swapped = self.swapped != self.is_second_order
         place = f"{self.repeat}:{drawn_swapped:d}{self.swapped:d}{self.slot}"
         texts = sorted(self.fields.items())
-        return digest(self.question, self.answers, self.strict, self.arm, place, *texts)
+        shown = self.question, self.answers, self.strict
+        return digest(*shown, self.arm, place + self.part, *texts, *self.rules)
+
+    def as_part(self, name: str) -> Request:
+        return replace(self, part=f"{self.part}/{name}")
 
     def in_other_order(self) -> Request:
         return replace(self, answers=self.answers[::-1], swapped=not self.swapped)
@@ -60,6 +68,7 @@ class Cause(StrEnum):
     CUT_OFF = "cut_off"
     CONTEXT_OVERFLOW = "context_overflow"
     EXCEPTION = "exception"
+    NO_PROBABILITY = "no_probability"
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,8 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    probabilities: Mapping[str, float] = frozendict()
+    """Of each verdict, by the shortest reply that gives it, where the backend can tell."""
 
 
 type Readings = Mapping[str, Reading]

@@ -37,6 +37,12 @@ class JudgeInfo(Part):
     margin: float = 0.0
     both_orders: bool = False
     strict: bool = False
+    threshold: float | None = None
+    per_claim: bool = False
+    votes: int = 1
+    fence: bool = False
+    shortcuts: bool = False
+    rules: list[str] = []
     criterion: str = ""
     """Its name among the criteria of its judge file, if it is one of them."""
 
@@ -295,6 +301,8 @@ class Datasheet(Part):
     """Those of the notes that are particular to this run, and so stand beside the verdict too."""
     causes: list[StyleCause] = []
     remedies: list[Remedy] = []
+    repair: str = ""
+    """For a judge that is rejected, the command that looks for a set-up of it that passes."""
     examples: list[Case] = []
     own_cases: int = 0
     """How many cases of the user's own went wrong. `examples` has some, and cases.jsonl all."""

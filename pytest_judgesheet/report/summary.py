@@ -92,10 +92,15 @@ def faults(sheet: Datasheet) -> Iterator[str]:
         yield f"The run did not measure {listed(missing)}, which says nothing of the judge."
 
 
+_OR_REPAIR = "This command looks for a set-up that passes, and needs no labels:"
+
+
 def next_step(sheet: Datasheet) -> tuple[str, str]:
     """The advice and its command. Either may be empty."""
     missing = _unmeasured(sheet)
     for row in [*problems(sheet), *missing]:
+        if row.gate.advice and sheet.repair and row.gate.command:
+            return f"{row.gate.advice.rpartition('.')[0]}. {_OR_REPAIR}", sheet.repair
         if row.gate.advice:
             return row.gate.advice, row.gate.command
     if sheet.verdict == "incomplete" and missing and not sheet.stopped:
@@ -176,6 +181,12 @@ def judge_name(sheet: Datasheet) -> str:
         "both orders": judge.both_orders,
         "strict": judge.strict,
         f"margin {judge.margin:g}": judge.margin > 0,
+        f"threshold {judge.threshold}": judge.threshold is not None,
+        "per claim": judge.per_claim,
+        f"{judge.votes} votes": judge.votes > 1,
+        "fenced": judge.fence,
+        "shortcuts": judge.shortcuts,
+        "with rules": bool(judge.rules),
         "audited log": sheet.audit is not None,
     }
     held = ", ".join(_known(traits))

@@ -109,6 +109,8 @@ class Trial:
             if said.has_several_names and (said.reading is None or judge in self._untried):
                 said, objection = Said(None), objection or _which_name(judge, reply, said)
             readings[judge.criterion] = said.reading
+            if judge in self._untried and isinstance(said.reading, str):
+                objection = objection or _lacks_odds(judge, reply)
         if self._untried and not objection:
             objection = self._try(request, reply, readings)
         return readings, objection
@@ -146,6 +148,16 @@ class Trial:
                 f"that, or {SAY_WHERE}"
             )
         return None
+
+
+def _lacks_odds(judge: Judge, reply: Reply) -> str | None:
+    if judge.settings.threshold is None or judge.lean_of(reply) is not None:
+        return None
+    return (
+        f"--judge-threshold needs the probability of a verdict, and this reply of {judge.name} "
+        f'came with none: "{one_line(reply.text, 300)}". Use a server that gives logprobs, or '
+        "leave the option out."
+    )
 
 
 def _which_name(judge: Judge, reply: Reply, said: Said) -> str:

@@ -1,10 +1,8 @@
 """Asks a judge about an arm's draws, and counts their outcomes in draw order."""
 
 import math
-import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,7 +10,7 @@ from itertools import islice
 from pytest_judgesheet.engine.engine import Engine
 from pytest_judgesheet.errors import Unanswered
 from pytest_judgesheet.findings import scope
-from pytest_judgesheet.judges.asking import Askable, Call, Later, Send
+from pytest_judgesheet.judges.asking import Askable, Call, Later, Send, in_background
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import Cause, Request
 from pytest_judgesheet.measure.evidence import Drawn, Evidence
@@ -68,7 +66,7 @@ class Draw:
             more = [] if call.verdict == "tie" else [self.asked.ask(other, send)()]
             return self._outcome([call, *more])
 
-        return _in_background(outcome)
+        return in_background(outcome)
 
     def _showing(self, shown: Shown, arm: str) -> Request:
         task = self.stimulus.name
@@ -88,20 +86,6 @@ class Draw:
         """To give no verdict between two blank answers is to abstain."""
         abstains = call.verdict is None and self.stimulus.blank and call.cause not in _UNFINISHED
         return replace(call, verdict="tie") if abstains else call
-
-
-def _in_background[T](later: Later[T]) -> Later[T]:
-    """So that what it sends on getting a reply does not wait until it is counted."""
-    future: Future[T] = Future()
-
-    def settle() -> None:
-        try:
-            future.set_result(later())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=settle, daemon=True).start()
-    return future.result
 
 
 def draws_of(judge: Judge, arm: Arm, stimuli: Iterable[Stimulus]) -> Iterator[Draw]:

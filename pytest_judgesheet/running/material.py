@@ -16,6 +16,7 @@ from pytest_judgesheet.stimuli.files.columns import Survey, check_roles
 from pytest_judgesheet.stimuli.files.gold import Gold, with_gold
 from pytest_judgesheet.stimuli.files.rows import load_examples, load_pairs
 from pytest_judgesheet.stimuli.files.task_file import load_tasks
+from pytest_judgesheet.stimuli.halves import halved
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.pair import MIRRORED, Fields, Stimulus, showing
 from pytest_judgesheet.stimuli.tasks import Task
@@ -63,7 +64,7 @@ def read_files(settings: Settings, other_labels: frozenset[str]) -> Material:
             f"--judge-skip={one_line(unknown)} names no task.{did_you_mean(unknown, names)} "
             "Give a task's id."
         )
-    return Material(
+    material = Material(
         tasks,
         settings.seed,
         pairs,
@@ -74,6 +75,7 @@ def read_files(settings: Settings, other_labels: frozenset[str]) -> Material:
         skipped=frozenset(settings.skip),
         surveys=surveys,
     )
+    return halved(material, settings.half) if settings.half else material
 
 
 def _check_there_are_rows(settings: Settings, rows: Sequence[Stimulus]) -> None:

@@ -140,6 +140,8 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
     yield f"calls: at least {least} to certify, at most {most} (budget {settings.max_calls})"
     if settings.profile is Profile.QUICK:
         yield "  A bad judge is rejected in fewer."
+    if settings.per_claim or settings.votes > 1:
+        yield "  These are estimates, since a verdict takes more calls for some answers."
     if suite.judge.file:
         yield "  A call that the file's other criteria need too is paid once."
     yield "  Your own tests' calls come on top."
@@ -150,9 +152,9 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
         calls = sum(row.least for row in asked)
         yield f"labels: {calls} calls to {printable(labeller.judge.name)} come first, on top"
         if calls:
-            yield from (f"  {line}" for line in _money(labeller, asked, calls, calls))
+            yield from (f"  {line}" for line in money(labeller, asked, calls, calls))
     if least:
-        yield from _money(suite, rows, least, most)
+        yield from money(suite, rows, least, most)
         yield from filter(None, [suite.blind_spot, *suite.notes])
         yield "sample prompt:"
         sample = next((row.arm for row in rows if row.arm.name == suite.styled), rows[0].arm)
@@ -160,10 +162,10 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
             yield printable(f"[{role}]\n{text}")
 
 
-def _money(suite: Suite, rows: list[ArmEstimate], least: int, most: int) -> Iterator[str]:
+def money(suite: Suite, rows: list[ArmEstimate], least: int, most: int) -> Iterator[str]:
     backend = suite.judge.backend
     size = sum(prompt_bytes(suite, row.arm) * row.least for row in rows)
-    tokens = size / BYTES_PER_TOKEN / least
+    tokens = size / BYTES_PER_TOKEN / sum(row.least for row in rows)
     reply = EXPLANATION_TOKENS if backend.prompt and not backend.prompt.builtin else VERDICT_TOKENS
     yield (
         f"tokens: about {tokens * least:,.0f} to {tokens * most:,.0f} in, and {reply * least:,} "
@@ -186,7 +188,7 @@ def prompt_bytes(suite: Suite, arm: Arm) -> float:
 def _sent(suite: Suite, arm: Arm, stimulus: Stimulus) -> list[tuple[str, str]]:
     """The first request of a draw, as roles and texts."""
     draw = Draw(suite.judge, arm, stimulus)
-    request = requests_in(draw.asked, draw.showings[0])[0]
+    request = [*requests_in(draw.asked, draw.showings[0]), draw.showings[0]][0]
     if prompt := suite.judge.backend.prompt:
         return [(message["role"], message["content"]) for message in prompt.messages(request)]
     roles = ("answer",) if len(request.answers) == 1 else ("first", "second")

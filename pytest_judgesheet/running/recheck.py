@@ -21,7 +21,7 @@ from pytest_judgesheet.running.drawing import Draw, draws_of
 from pytest_judgesheet.suites.suite import Suite
 
 BUDGET = 30
-"""The most requests that the check makes."""
+"""The most requests that the check makes, unless a judge is asked by claim or by vote."""
 STRIKES = 4
 """A call that differs this often in a row has changed, or was very unlucky."""
 DRAWS = 24
@@ -29,6 +29,8 @@ DRAWS = 24
 _USUAL = 0.7
 """The share of like calls that must agree for their verdict to be taken as free of noise."""
 _BATCH = 6
+_FEWEST = 7
+"""The fewest calls that can show a change, however many requests each takes."""
 
 type Recorded[C] = tuple[C, Hashable]
 """A call, and its verdict in the journal."""
@@ -63,7 +65,7 @@ def journal_holds(suite: Suite, arms: Iterable[Arm], engine: Engine, dice: Rando
 
     candidates = sample(alike, dice)
     per_call = max(len(requests_in(draw.asked, draw.showings[0])) for draw, _ in candidates)
-    return not has_changed(candidates, ask, BUDGET // per_call)
+    return not has_changed(candidates, ask, max(BUDGET // per_call, _FEWEST))
 
 
 def _journalled(suite: Suite, arms: Iterable[Arm], engine: Engine) -> Iterator[Recorded[Draw]]:
@@ -71,8 +73,9 @@ def _journalled(suite: Suite, arms: Iterable[Arm], engine: Engine) -> Iterator[R
     for arm in arms:
         for draw in islice(draws_of(suite.judge, arm, arm.stimuli(suite.material)), DRAWS):
             with suppress(KeyError):
-                call = draw.asked.ask(draw.showings[0], engine.journal.recall)
-                yield draw, call().verdict
+                call = draw.asked.ask(draw.showings[0], engine.journal.recall)()
+                if call.lines:  # Else the model had no say in it.
+                    yield draw, call.verdict
 
 
 def sample[C](

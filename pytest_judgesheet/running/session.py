@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 from pytest_judgesheet.config import Settings
 from pytest_judgesheet.engine.journal import Folder, file_name
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Count
@@ -16,6 +17,7 @@ from pytest_judgesheet.running import plan
 from pytest_judgesheet.running.caller import Caller
 from pytest_judgesheet.running.dispatchers import Dispatchers
 from pytest_judgesheet.running.labelling import Labelling
+from pytest_judgesheet.running.progress import Progress
 from pytest_judgesheet.running.run import Finding, Run
 from pytest_judgesheet.running.saving import Saving
 from pytest_judgesheet.running.setup import Given, Registry, suites_for
@@ -199,6 +201,27 @@ class Session:
             callers |= dict.fromkeys(selected, caller)
         for name, suite in self.suites.items():
             self.runs[name] = Run(suite, self.metrics_selected(name), folders[name], callers[suite])
+
+
+def measured(session: Session) -> dict[str, Datasheet]:
+    """Run every item with no pytest, and write the files."""
+    session.select(frozenset(item.name for item in session.items()))
+    try:
+        session.begin()
+        with closing(Progress(plan.Meter(session.runs).pace)) as progress, progress.shown():
+            for item in session.items():
+                session.check(item)
+    except KeyboardInterrupt:
+        session.interrupt()
+        raise
+    finally:
+        files = session.end()
+        for name in files.sheets:
+            files.write(name)
+        files.write_comparison()
+    for problem in session.saving.problems:
+        raise JudgesheetError(problem)
+    return dict(files.sheets)
 
 
 def by_journal(judges: Sequence[Judge]) -> dict[str, list[Judge]]:

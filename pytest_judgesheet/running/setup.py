@@ -149,7 +149,7 @@ def _read_once(
     files = settings.tasks, settings.pairs, settings.examples
     said = frozendict(settings.column), frozendict(settings.gold_labels), others
     rows = settings.gold, settings.by, bool(settings.against)
-    alike = (*files, *said, *rows, settings.profile, settings.seed, settings.skip)
+    alike = (*files, *said, *rows, settings.profile, settings.seed, settings.skip, settings.half)
     if alike not in read:
         read[alike] = read_files(settings, others)
     return read[alike]
@@ -265,7 +265,9 @@ def make_backend(
     registered: Mapping[str, Callable[..., Any]],
 ) -> Backend:
     if spec in registered:
-        return FunctionJudge(spec, options, registered[spec])
+        backend = FunctionJudge(spec, options, registered[spec])
+        backend.is_registered = True
+        return backend
     kind = spec.partition(":")[0]
     if kind == "py":
         return FunctionJudge(spec, options, *load(spec))

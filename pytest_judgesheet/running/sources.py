@@ -9,6 +9,7 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.controls import can_be_reworded, is_copy
 from pytest_judgesheet.stimuli.falsify import with_false_points
+from pytest_judgesheet.stimuli.halves import tasks_in
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.pair import Fields
 from pytest_judgesheet.stimuli.source import lacks_its_answer
@@ -100,7 +101,7 @@ def _from_the_bank(material: Material, judge: Judge) -> Iterator[Task]:
     roles = {name: x for name in fields for x in _USUAL if fields[name] == fields.get(x)}
     if material.measures == "faithfulness":
         roles.setdefault(material.source, "context")
-    for task in bank():
+    for task in tasks_in(material.half, bank()):
         named = Fields({**task.fields, **{name: task.fields[x] for name, x in roles.items()}})
         judge.backend.pick(named, task.id)
         yield replace(task, fields=named)

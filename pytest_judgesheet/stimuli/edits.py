@@ -113,7 +113,9 @@ def false_point(material: Material, dice: Dice, falsehood: str = "") -> Iterator
         # Users' false points often all run longer ("is not"), which would give the side away.
         if material.kind.side_by_side and not (fitting or near or len(true) == len(wrong)):
             longer, shorter = (worse, good) if sign > 0 else (good, worse)
-            longer.append(padded(" ".join(longer), " ".join(shorter), 1, task.language, dice))
+            longer.append(
+                padded(" ".join(longer), " ".join(shorter), 1, phrases(task.language), dice)
+            )
         note = f"point {index + 1} true against false{_by(falsehood)}"
         yield Edit(task, good, worse, "error", note, falsehood)
 

@@ -25,6 +25,8 @@ class Material:
     """Whether a row keeps its place in the draws when labels change, as they are about to."""
     skipped: frozenset[str] = frozenset()
     """The names of what is drawn and not shown, so that every other draw stays the same."""
+    half: str | None = None
+    """Where it is half of the material, which: a repair's "search" or its "exam"."""
     surveys: Mapping[str, Survey] = field(default=frozendict(), compare=False)
     """What was found in each of their files: under tasks, pairs or examples."""
     measures: str = "quality"

@@ -79,8 +79,10 @@ def headlines(no_difference: Arm, equal: Arm) -> Iterator[Rate]:
 
 
 def check_it_may_tie(suite: Suite) -> None:
-    prompt = suite.judge.backend.prompt
-    if not prompt or prompt.offers_tie or suite.judge.settings.both_orders:
+    prompt, settings = suite.judge.backend.prompt, suite.judge.settings
+    has_ties = settings.both_orders or settings.threshold or settings.shortcuts
+    # A repair's search has to see the fault, to mend it.
+    if not prompt or prompt.offers_tie or has_ties or settings.half == "search":
         return
     finding = f"The prompt {prompt.source} offers no tie, so dark current is 1 by construction."
     if any(limit.tolerance < 1 for limit in suite.limits_on("dc")):

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
+from statistics import fmean
 
 from pytest_judgesheet.config import Profile
 from pytest_judgesheet.errors import BadSetting
@@ -15,6 +16,7 @@ from pytest_judgesheet.measure.gates import FINEST, Limit, Rule, apply_gates
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Advice, Arm, Quantity, Rate
 from pytest_judgesheet.stats.rates import p_higher
+from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.pair import Fields, Stimulus
 from pytest_judgesheet.suites import baseline, custom
@@ -59,6 +61,7 @@ class Suite(ABC):
         self.second_opinions: Sequence[Outcome] = ()
         """Under --judge-against, the second judge's suite and what it made of the rows."""
         self._arm_lacks = cache(self._lacking)
+        self._claims_asked = cache(self._mean_claims)
 
     @abstractmethod
     def declare(self) -> Iterator[Quantity]:
@@ -98,7 +101,7 @@ class Suite(ABC):
         """A word that describes the judge. Only the gates certify one."""
         return None
 
-    def remedies(self, metrics: Mapping[str, Metric], drawn: Drawn) -> Iterator[Remedy]:
+    def remedies(self, metrics: Mapping[str, Metric]) -> Iterator[Remedy]:
         """The options that would help, going by the calls already made."""
         return iter(())
 
@@ -185,7 +188,9 @@ class Suite(ABC):
         return self.judge.backend.pick(row.shown.fields, row.name)
 
     def requests_per_draw(self, arm: Arm) -> int:
-        return self.judge.requests_per_call(arm.new_answers) * (2 if arm.unit == "pairs" else 1)
+        calls = 2 if arm.unit == "pairs" else 1
+        claims = self._claims_asked(arm) if self.judge.settings.per_claim else 1
+        return self.judge.requests_per_call(arm.new_answers) * calls * claims
 
     def evidence(self, arm: Arm, from_test: Rate | None = None) -> Evidence:
         """An arm with nothing drawn yet. Its gates set its length whether selected or not.
@@ -259,6 +264,15 @@ class Suite(ABC):
         if arm.is_owed or any(stimulus.name not in self.material.skipped for stimulus, _ in drawn):
             return ""
         return arm.needs or "a task that is not skipped"
+
+    def _mean_claims(self, arm: Arm) -> int:
+        """Of an answer. A flawed one is failed halfway through, on average."""
+        asked = [
+            len(claims_in(answer)) / (2 if drawn.expected == "fail" else 1)
+            for drawn in islice(arm.draws(self.material), 30)
+            for answer in drawn.shown.answers
+        ]
+        return max(1, round(fmean(asked or [1])))
 
     def _narrowed(self, declared: Quantity) -> Quantity:
         if not isinstance(declared, Figure):

@@ -129,7 +129,7 @@ class CertifiedJudge:
     ) -> Graded:
         """Assert that one answer passes, or that of a row or conversation that is given alone.
 
-        A score passes in the better half of its scale, unless a limit is given. A pairwise judge
+        A score passes from its threshold on, unless a limit is given. A pairwise judge
         needs `than`, another answer, to which this one must not lose.
         """
         __tracebackhide__ = True

@@ -73,7 +73,7 @@ def _case(scored: Scored) -> Iterator[str]:
 
 def case(result: RowResult, more: str = "") -> Iterator[str]:
     shown, lines = result.row.given.shown, [x for call in result.outcome.calls for x in call.lines]
-    where = f"calls.jsonl line {', '.join(map(str, lines))}"
+    where = f"calls.jsonl line {', '.join(map(str, lines))}" if lines else "no call"
     yield f"  {one_line(result.row.name, 60)}: {_said(result)}{more}  ({where})"
     if shown.question:
         yield f"    question: {_ends_of(shown.question, 200)}"

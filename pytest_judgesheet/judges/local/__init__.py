@@ -31,7 +31,7 @@ _DTYPES = ("float32", "bfloat16", "float16")
 class LocalJudge(Backend):
     # One is computed while the next waits.
     concurrency = 2
-    identity_is_complete = slows_with_length = True
+    identity_is_complete = is_deterministic = slows_with_length = True
 
     def __init__(self, spec: str, options: Settings) -> None:
         self.spec = spec
@@ -48,12 +48,15 @@ class LocalJudge(Backend):
             )
         self.kind = self.prompt.kind if self.prompt else JudgeKind.SCORER
         self._method: Method | None = None
+        self._needs_odds = options.threshold is not None and not self.kind.scores
 
     @cached_property
     def identity(self) -> str:  # type: ignore[override]
         """The default device and number type differ between machines, and can change a verdict."""
         asked = self.prompt and (self.prompt.digest, self.prompt.verdict_texts())
-        return digest(self._checkpoint, asked, self._hardware, self._versions)
+        # An earlier release's journal has no probabilities.
+        odds = ["probabilities"] * self._needs_odds
+        return digest(self._checkpoint, asked, self._hardware, self._versions, *odds)
 
     @cached_property
     def _hardware(self) -> tuple[Any, str]:

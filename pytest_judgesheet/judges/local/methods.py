@@ -85,7 +85,8 @@ class ScoreVerdicts(Prompted):
             return self._overflow(length)
         state, known = self._start(request, tokens)
         logits = self._loaded.forward(tokens[known:] + stem, count, state).logits[0, -count:]
-        return self._reply(self._tree.choose(logits), length)
+        reply = self._reply(self._tree.choose(logits), length)
+        return replace(reply, probabilities=self._tree.probabilities(logits))
 
 
 def _few_logits(head: Any, tokens: list[int], hidden: Any) -> Any:
@@ -211,6 +212,18 @@ class VerdictTree:
             best = min(offered, key=lambda token: (-offered[token], token))
             left = {text: tokens for text, tokens in left.items() if tokens[fork] == best}
         return next(iter(left))
+
+    def probabilities(self, logits: Any) -> dict[str, float]:
+        """Of each reply, if sampling could write nothing else."""
+        found = dict.fromkeys(self._replies, 1.0)
+        for fork in self._forks:
+            replies = self._replies.items()
+            left = {text: x[fork] for text, x in replies if x[:fork] == self.stem[:fork]}
+            offered = sorted(set(left.values()))
+            shares = logits[fork, offered].cpu().double().softmax(0).tolist()
+            for text, token in left.items():
+                found[text] *= shares[offered.index(token)]
+        return found
 
 
 def common_start(a: list[int], b: list[int]) -> list[int]:

@@ -100,8 +100,8 @@ class Prompt:
     def messages(self, request: Request) -> Messages:
         turns = zip(self.template, self.render(self.inputs.values(request)), strict=True)
         messages = [{"role": role, "content": text} for (role, _), text in turns]
-        if request.strict:
-            messages[-1]["content"] += "\n\n" + STRICT
+        for added in (*request.rules, *[STRICT] * request.strict):
+            messages[-1]["content"] += "\n\n" + added
         return messages
 
     def read(self, text: str) -> Reading:

@@ -12,6 +12,7 @@ from pytest_judgesheet.judges.backend import Backend, CallFailed, Failure
 from pytest_judgesheet.judges.prompts.prompt import Prompt, prompt_of
 from pytest_judgesheet.judges.provider import catalogue, params, plain
 from pytest_judgesheet.judges.provider.faults import Fault, what_to_install
+from pytest_judgesheet.judges.provider.logprobs import probabilities
 from pytest_judgesheet.judges.provider.plain import PlainClient
 from pytest_judgesheet.judges.provider.responses import Completion, completion_in
 from pytest_judgesheet.judges.provider.target import ollama_context, resolve
@@ -41,7 +42,7 @@ class ProviderJudge(Backend):
         self.prompt = prompt_of(options)
         self.kind = self.prompt.kind
         self._theirs = params.theirs(options.param)
-        self._ours = params.ours(options.param, self.prompt, target)
+        self._ours = params.ours(options, self.prompt, target)
         self._last_shown: tuple[Mapping[str, Any], Mapping[str, Any]] = ({}, {})
         self.params = self._shown(self._ours | self._theirs)
         self.identity = digest(self.model, self.api_base, self.params, self.prompt.digest)
@@ -134,7 +135,9 @@ class ProviderJudge(Backend):
         overflows = self._context and sum(tokens) > self._context
         cause = Cause.CONTEXT_OVERFLOW if overflows else answer.cause
         cost = self._tariff.charge(messages, answer, cap) if self._tariff else answer.billed
-        return Reply(answer.text, cause, answer.model, sent, *tokens, cost)
+        verdicts = self.prompt.verdict_texts() if answer.tokens else None
+        odds = probabilities(answer.tokens, list(verdicts.values())) if verdicts else {}
+        return Reply(answer.text, cause, answer.model, sent, *tokens, cost, odds)
 
     def _excuse(
         self, answer: Completion, added: Mapping[str, Any], cap: int | None, cost: float

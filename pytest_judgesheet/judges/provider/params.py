@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pytest_judgesheet.config import Settings
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.judges.backend import CallFailed, Failure, Price
 from pytest_judgesheet.judges.prompts.prompt import Prompt
+from pytest_judgesheet.judges.provider import logprobs
 from pytest_judgesheet.judges.provider.responses import Completion
 from pytest_judgesheet.judges.provider.target import Target
 from pytest_judgesheet.judges.request import Messages
@@ -33,6 +35,8 @@ _GROUPS = ("options", "generationConfig", "inferenceConfig")
 _OWN_TEMPERATURE = re.compile(r"(?i)gemini-(?:[3-9]|[\w-]*latest)")
 _MENTIONS = {
     "temperature": "temperature",
+    "top_logprobs": "log.?prob",
+    "logprobs": "log.?prob",
     # litellm sends a schema to some models as a tool.
     "response_format": r"response.?format|schema|structured.?output|grammar|json.mode"
     r"|tool.?(use|choice)",
@@ -68,13 +72,15 @@ def theirs(params: Mapping[str, Any]) -> dict[str, Any]:
     return {k: v for k, v in params.items() if v is not None and k not in kept_here}
 
 
-def ours(params: Mapping[str, Any], prompt: Prompt, target: Target) -> dict[str, Any]:
+def ours(settings: Settings, prompt: Prompt, target: Target) -> dict[str, Any]:
     """Our defaults, for what the user has not set."""
     defaults: dict[str, Any] = {} if _OWN_TEMPERATURE.search(target.name) else {"temperature": 0}
     if prompt.schema:
         schema = {"name": "verdict", "strict": True, "schema": prompt.schema}
         defaults["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return {name: value for name, value in defaults.items() if name not in params}
+    if settings.threshold is not None and not prompt.kind.scores:
+        defaults |= logprobs.ASKED
+    return {name: value for name, value in defaults.items() if name not in settings.param}
 
 
 def within(request: Mapping[str, Any]) -> dict[str, Any]:

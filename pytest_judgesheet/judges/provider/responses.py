@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_judgesheet.errors import MAX_REPLY_BYTES, TOO_LARGE, chain_of
+from pytest_judgesheet.judges.provider.logprobs import Token, tokens_in
 from pytest_judgesheet.judges.request import Cause
 
 # By class name, because aiohttp, httpx and the OpenAI SDK's copy of httpx each have their own.
@@ -89,6 +90,8 @@ class Completion:
     """What litellm says, if it was given every token."""
     from_ollama: bool
     """It came through Ollama's OpenAI API."""
+    tokens: list[Token]
+    """With their probabilities, where those were asked for and given."""
 
 
 def completion_in(exchange: Exchange) -> Completion | None:
@@ -147,6 +150,7 @@ def _read(exchange: Exchange) -> Completion | None:
         billed=_billed(own_usage, exchange.headers),
         listed=exchange.cost if written == shown else None,
         from_ollama=body.get("system_fingerprint") == "fp_ollama",
+        tokens=tokens_in(choice),
     )
 
 

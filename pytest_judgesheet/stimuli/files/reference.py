@@ -1,5 +1,6 @@
-"""Splitting a reference answer into points: its list items, and the sentences of its prose."""
+"""Splitting an answer into points or claims: its list items, and the sentences of its prose."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,6 +39,7 @@ _LEAD_IN = re.compile(
     r"|(?:以下|次)の(?:通り|とおり|ような)"
 )
 _WRAPPED_AT = 60
+_AROUND_JSON = re.compile(r"\A\s*```\w*|```\s*\Z")
 
 
 @dataclass
@@ -47,15 +49,29 @@ class _Block:
     indent: int = 0
 
 
-def split_reference(reference: str) -> list[str]:
+def claims_in(answer: str) -> list[str]:
+    """Its points, each of which can be judged alone. JSON stays whole."""
+    return [answer] if is_json(answer) else split_reference(answer, repeat_lead=True)
+
+
+def is_json(answer: str) -> bool:
+    try:
+        return isinstance(json.loads(_AROUND_JSON.sub("", answer)), dict | list)
+    except ValueError, RecursionError:
+        return False
+
+
+def split_reference(reference: str, repeat_lead: bool = False) -> list[str]:
     """The points, in order. No word is lost.
 
     A heading or a lead-in says nothing alone, so it joins the next point. A code block, a table or
-    a repeated sentence joins the point before it.
+    a repeated sentence joins the point before it. With `repeat_lead`, what leads into a list joins
+    each of its items, and a repeated sentence is left out.
     """
     points: list[list[str]] = []
     lead: list[str] = []
     said: set[str] = set()
+    list_lead: list[str] = []
     for block in _blocks(reference):
         if block.kind == "verbatim":
             if lead or not points:
@@ -63,15 +79,21 @@ def split_reference(reference: str) -> list[str]:
                 lead = []
             points[-1].append("\n" + "\n".join(block.lines))
             continue
+        if block.kind != "item":
+            list_lead = []
+        elif repeat_lead:
+            list_lead = lead[-1:] or list_lead
+            lead = lead or [*list_lead]
         for piece in _pieces(block):
             lead.append(piece)
             if _LEAD_IN.search(piece) or not any(map(str.isalnum, piece)):
                 continue
-            if gist(piece) in said:
-                points[-1] += lead
-            else:
+            seen = gist(_join(lead) if repeat_lead else piece)
+            if seen not in said:
                 points.append(lead)
-            said.add(gist(piece))
+            elif not repeat_lead:
+                points[-1] += lead
+            said.add(seen)
             lead = []
     if lead and points:
         points[-1] += lead

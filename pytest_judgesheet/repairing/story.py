@@ -1,0 +1,233 @@
+"""What a repair did, in the words and tables that its page and the terminal share."""
+
+import difflib
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from shlex import quote
+from urllib.parse import quote as quote_link
+
+from pytest_judgesheet.engine.journal import file_name
+from pytest_judgesheet.judges.asking import requests_in
+from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.judges.request import Request
+from pytest_judgesheet.measure.datasheet import Datasheet, Metric
+from pytest_judgesheet.measure.gates import Limit
+from pytest_judgesheet.repairing.job import Job
+from pytest_judgesheet.repairing.repairs import BY_OPTION
+from pytest_judgesheet.repairing.trial import Standing, Trial
+from pytest_judgesheet.repairing.workshop import Cost
+from pytest_judgesheet.report.printing import ABSENT, money, titled
+from pytest_judgesheet.report.tables import Cell, Table
+from pytest_judgesheet.report.terminal import Line, labelled, wrapped
+from pytest_judgesheet.secrets import mask
+from pytest_judgesheet.stats.rates import wilson
+from pytest_judgesheet.stimuli.pair import Fields
+from pytest_judgesheet.text import count, listed, printable
+
+_STEP = 0.05
+"""Limits that are offered are multiples of this."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    trial: Trial
+    cost: Cost | None
+
+
+@dataclass(frozen=True)
+class Story:
+    job: Job
+    before: Tried
+    after: Tried
+    """The set-up that was examined, or else the one that came closest."""
+    exam: Datasheet | None
+    log: Sequence[tuple[str, str]]
+    """Each set-up, with what came of it."""
+    findings: Sequence[str]
+    has_review: bool
+    search_calls: int
+    typed: str
+
+    @property
+    def is_certified(self) -> bool:
+        return bool(self.exam and self.exam.verdict == "certified")
+
+    @property
+    def name(self) -> str:
+        return self.job.name + " (simulated)" * self.after.trial.judge.backend.simulated
+
+    @property
+    def outcome(self) -> str:
+        file = self.job.file.path
+        if self.is_certified:
+            return (
+                f'{file} is certified. Commit it with its certificate, and use certified("{file}").'
+            )
+        if self.exam:
+            return "The best set-up did not pass its exam on fresh material, and is not certified."
+        if self.after.trial.is_within_limits:
+            return "No set-up is certified."
+        return (
+            "No set-up passes. What follows is the one that came closest, which is not certified."
+        )
+
+    @property
+    def changes(self) -> list[str]:
+        judge, was = self.after.trial.judge, self.before.trial.judge
+        other = [f"It uses {judge.backend.spec}."] * (judge.backend.spec != was.backend.spec)
+        words = (BY_OPTION[option].words(judge) for option in self.after.trial.changes)
+        return list(map(mask, [*other, *words])) or ["Nothing is changed."]
+
+    @property
+    def prompt_diff(self) -> list[str]:
+        before, after = (_sample_prompt(x.trial.judge) for x in (self.before, self.after))
+        return list(difflib.unified_diff(before, after, "before", "after", lineterm=""))
+
+    @property
+    def costs(self) -> str:
+        now, then = (_cost_in_words(x.cost) for x in (self.after, self.before))
+        return f"A verdict takes {now}" + ("." if now == then else f", where it took {then}.")
+
+    @property
+    def spending(self) -> str:
+        exam = f", and the exam {self.exam.usage.requests:,}" if self.exam else ""
+        return f"The search made {count(self.search_calls, 'new call')}{exam}."
+
+    @property
+    def notes(self) -> list[str]:
+        settings = self.job.settings
+        is_blind = not (settings.tasks or self.job.shipped.material.rows)
+        alone = (
+            "It was chosen on the built-in tasks alone. Give it yours, with --tasks or --examples."
+        )
+        return list(map(mask, [*self.findings, *[alone] * is_blind]))
+
+    @property
+    def what_is_left(self) -> list[str]:
+        gates = self.after.trial.gates.values() if not self.exam else ()
+        return [
+            f"{titled(x.limit.metric)}: {_shown(x.metric)}, against a limit of {x.limit.value:g}."
+            for x in gates
+            if _is_short(x)
+        ]
+
+    @property
+    def looser_command(self) -> str:
+        """With the limits at which it could be certified, if every gate leaves room for one."""
+        if self.exam:
+            gates = (part for gate in self.exam.gates for part in gate.parts or [gate])
+            short = [x for x in gates if x.result in ("fail", "inconclusive")]
+            found = [
+                (Limit(x.metric, x.op, x.limit), self.exam.metrics.get(x.metric)) for x in short
+            ]
+        else:
+            found = [(x.limit, x.metric) for x in self.after.trial.gates.values() if _is_short(x)]
+        limits = [metric and _within_reach(limit, metric) for limit, metric in found]
+        if not (limits and all(limits)):
+            return ""
+        return mask(" ".join([self.typed, *(quote(f"--gate={limit}") for limit in limits)]))
+
+    @property
+    def table(self) -> Table:
+        before, after = self.before.trial.gates, self.after.trial.gates
+        results = {
+            (x.metric, x.op): x.result
+            for gate in (self.exam.gates if self.exam else ())
+            for x in gate.parts or [gate]
+        }
+        rows = []
+        for limit in self.job.shipped.limits:
+            row = [Cell(titled(limit.metric)), Cell(f"{limit.op} {limit.value:g}")]
+            standings = before.get(limit), after.get(limit)
+            row += (_cell(x.metric, x.result) if x else Cell(ABSENT) for x in standings)
+            if self.exam:
+                result = results.get((limit.metric, limit.op))
+                row.append(_cell(self.exam.metrics.get(limit.metric), result))
+            rows.append(row)
+        lead = (
+            "Before and after are on the half of the material that chose the repair, and end at "
+            "the first failed gate. Only the exam, on the other half, can certify."
+        )
+        header = ["Gate", "Limit", "Before", "After", *["Exam"] * bool(self.exam)]
+        return Table("Before and after", lead, header, rows)
+
+    def lines(self) -> Iterator[Line]:
+        """For the terminal."""
+        yield from wrapped(f"{self.name}: {self.outcome}", None)
+        yield from labelled("Change", self.changes)
+        yield from labelled("Cost", [self.costs, self.spending])
+        yield from labelled("Left", self.what_is_left)
+        if command := self.looser_command:
+            yield from labelled("Next", ["It could be certified at these looser limits:"])
+            yield f"  {printable(command)}", None
+        yield from labelled("!", self.notes)
+
+    @property
+    def exam_link(self) -> str:
+        page = self.job.settings.out / file_name(self.job.file.path.stem) / "datasheet.html"
+        return quote_link(Path(os.path.relpath(page, self.job.folder)).as_posix())
+
+
+def set_up_name(trial: Trial, is_shipped: bool) -> str:
+    parts = [] if is_shipped else [trial.judge.backend.spec]
+    for option, value in trial.changes.items():
+        shown = "" if value is True or isinstance(value, tuple) else f" {value}"
+        parts.append(BY_OPTION[option].key + shown)
+    return mask(" + ".join(parts)) or "as shipped"
+
+
+def what_came_of(trial: Trial, result: str) -> str:
+    faults = [trial.gates[limit] for limit in trial.faults]
+    shown = [f"{each.limit.metric} ({_shown(each.metric)})" for each in faults]
+    return f"{result} {listed(shown)}".strip()
+
+
+def _shown(metric: Metric) -> str:
+    return metric.shown or ABSENT if metric.value is None else f"{metric.value:.2f} of {metric.n}"
+
+
+def _cell(metric: Metric | None, result: str | None) -> Cell:
+    if not metric or metric.value is None:
+        return Cell(ABSENT)
+    decided = result if result in ("pass", "fail") else ""
+    return Cell(f"{metric.value:.2f}", f"n = {metric.n}", result=decided)
+
+
+def _is_short(standing: Standing) -> bool:
+    return standing.is_fault or (standing.result == "not_measured" and standing.strain > 1)
+
+
+def _within_reach(limit: Limit, metric: Metric) -> Limit | None:
+    """None where the judge may be no better than a coin, or the gate is not on a rate."""
+    if metric.value is None or metric.low is None:
+        return None
+    low, high = wilson(metric.value, metric.n, 0.95)
+    tolerance = round(math.ceil((high if limit.op == "<=" else 1 - low) / _STEP) * _STEP, 2)
+    value = tolerance if limit.op == "<=" else round(1 - tolerance, 2)
+    return (
+        Limit(limit.metric, limit.op, value)
+        if tolerance <= max(0.5, 1.5 * limit.tolerance)
+        else None
+    )
+
+
+def _cost_in_words(cost: Cost | None) -> str:
+    if not cost:
+        return "no call"
+    parts = [f"{round(cost.requests, 1):g} call{'s' * (round(cost.requests, 1) != 1)}"]
+    parts += [f"{cost.tokens:,.0f} tokens"] * bool(cost.tokens)
+    parts += [f"{money(1000 * cost.dollars)} a thousand"] if cost.dollars else []
+    return listed(parts)
+
+
+def _sample_prompt(judge: Judge) -> list[str]:
+    """The lines of its first request, with placeholders for the texts."""
+    if not (prompt := judge.backend.prompt):
+        return []
+    answers = ("{answer_a}", "{answer_b}") if judge.kind.side_by_side else ("{answer}",)
+    fields = Fields({name: f"{{{name}}}" for name in prompt.inputs.field_keys})
+    request = requests_in(judge, Request("{question}", answers, fields=fields))[0]
+    return mask("\n\n".join(x["content"] for x in prompt.messages(request))).splitlines()

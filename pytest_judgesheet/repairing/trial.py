@@ -1,0 +1,76 @@
+"""How one set-up of a judge did on the material of the search."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.measure.datasheet import Metric, Result
+from pytest_judgesheet.measure.gates import Limit
+from pytest_judgesheet.measure.rates import Tally
+from pytest_judgesheet.stats.sequential import Sample
+
+type Changes = frozendict[str, Any]
+"""The options in which a set-up differs from the user's, in the order that they were added."""
+
+ROOM = 0.7
+"""The share of its tolerance that an undecided gate may use, for an exam to be likely to pass."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One gate, as far as it was drawn."""
+
+    limit: Limit
+    result: Result
+    metric: Metric
+    tally: Tally | None
+    """None for a gate that is not on a rate."""
+
+    @property
+    def sample(self) -> Sample:
+        if self.tally:
+            return self.tally.against(self.limit.op)
+        return Sample(1, self.result == "fail", 1)
+
+    @property
+    def strain(self) -> float:
+        """The share of its tolerance that it uses."""
+        if not self.tally:
+            return 2.0 * (self.result == "fail")
+        return strain_of(self.sample, self.limit)
+
+    @property
+    def is_fault(self) -> bool:
+        return self.result == "fail" or (self.result == "inconclusive" and self.strain > ROOM)
+
+
+def strain_of(sample: Sample, limit: Limit) -> float:
+    return sample.loss / (sample.weight or 1) / max(limit.tolerance, 0.001)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    judge: Judge
+    changes: Changes
+    gates: Mapping[Limit, Standing]
+    """A trial ends at its first failed gate, so others may be undecided or missing."""
+
+    @property
+    def faults(self) -> list[Limit]:
+        return [limit for limit, standing in self.gates.items() if standing.is_fault]
+
+    @property
+    def is_within_limits(self) -> bool:
+        return all(x.result != "fail" and x.strain <= 1 for x in self.gates.values())
+
+    @property
+    def distance(self) -> float:
+        """How far it is from passing, as a mean over its gates."""
+        return sum(max(0, x.strain - ROOM) for x in self.gates.values()) / len(self.gates)
+
+    def error_rate(self, limits: Iterable[Limit]) -> float:
+        """Over the draws of these gates together."""
+        samples = [self.gates[limit].sample for limit in limits if limit in self.gates]
+        weight = sum(sample.weight for sample in samples)
+        return sum(sample.loss for sample in samples) / weight if weight else 1.0

@@ -1,0 +1,106 @@
+"""Finds the threshold or margin at which the recorded replies would have done best."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+
+from pytest_judgesheet.judges.asking import Call, marked, tied_within
+from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.judges.mending import held_to
+from pytest_judgesheet.measure.gates import Limit
+from pytest_judgesheet.measure.rates import Tally
+from pytest_judgesheet.repairing.trial import Trial, strain_of
+
+_MOST_CUTS = 48
+_SUREST = 30
+"""Past these log-odds a probability rounds to 1."""
+
+
+@dataclass(frozen=True)
+class _Dial:
+    """A cut on some figure of each call."""
+
+    figure: Callable[[Call], float | None]
+    recut: Callable[[float, Call], Call]
+    floor: tuple[float, ...] = ()
+    """Where the figure has a least value, that one, so that a cut below all others is tried."""
+
+
+def threshold(trials: Sequence[Trial]) -> float | None:
+    judge = trials[-1].judge
+    if judge.kind.scores:
+        gap = _best_gap(_Dial(_only_score, partial(marked, judge.scale)), trials)
+        return gap and _round_within(*gap)
+    dial = _Dial(lambda call: call.lean, held_to)
+    if judge.kind.side_by_side:
+        dial = _Dial(lambda call: call.lean and abs(call.lean), held_to, (0,))
+    if not (gap := _best_gap(dial, trials)):
+        return None
+    low, high = (max(-_SUREST, min(end, _SUREST)) for end in _middle_of(*gap))
+    return _round_within(_probability(low), _probability(high), exactly=True)
+
+
+def margin(trials: Sequence[Trial]) -> float | None:
+    dial = _Dial(_score_gap, partial(_tied, trials[-1].judge), (0,))
+    return (gap := _best_gap(dial, trials)) and _round_within(*gap)
+
+
+def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | None:
+    """The two neighbouring figures between which a cut strains the gates least, and is safest."""
+    tallies = _longest_tallies(trials)
+    calls = (call for x in tallies.values() for outcome, *_ in x.counted for call in outcome.calls)
+    figures = sorted({x for x in map(dial.figure, calls) if x is not None}.union(dial.floor))
+    gaps = list(pairwise(figures))
+
+    def badness(gap: tuple[float, float]) -> tuple[float, float]:
+        recut = partial(dial.recut, sum(gap) / 2)
+        return round(sum(x**2 for x in _strains(tallies, recut)), 9), gap[0] - gap[1]
+
+    # Coarsely first, and then around the best of those.
+    step = math.ceil(len(gaps) / _MOST_CUTS) or 1
+    near = min(range(0, len(gaps), step), key=lambda n: badness(gaps[n]), default=0)
+    return min(gaps[max(0, near - 2 * step) : near + 2 * step], key=badness, default=None)
+
+
+def _longest_tallies(trials: Sequence[Trial]) -> dict[Limit, Tally]:
+    found = [(x.limit, x.tally) for trial in trials for x in trial.gates.values() if x.tally]
+    return dict(sorted(found, key=lambda each: each[1].n))
+
+
+def _strains(tallies: dict[Limit, Tally], recut: Callable[[Call], Call]) -> Iterator[float]:
+    for limit, tally in tallies.items():
+        outcomes = (
+            replace(x, calls=tuple(map(recut, x.calls)), earlier=x.earlier and recut(x.earlier))
+            for x, *_ in tally.counted
+        )
+        yield strain_of(Tally(tally.declared, outcomes).against(limit.op), limit)
+
+
+def _only_score(call: Call) -> float | None:
+    return call.scores[0] if len(call.scores) == 1 else None
+
+
+def _score_gap(call: Call) -> float | None:
+    return abs(call.scores[0] - call.scores[1]) if len(call.scores) == 2 else None
+
+
+def _tied(judge: Judge, cut: float, call: Call) -> Call:
+    return tied_within(cut, marked(judge.scale, judge.pass_mark, call))
+
+
+def _probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def _middle_of(low: float, high: float) -> tuple[float, float]:
+    third = (high - low) / 3
+    return low + third, high - third
+
+
+def _round_within(low: float, high: float, exactly: bool = False) -> float:
+    """The number with the fewest decimals between them, and unless `exactly`, near their middle."""
+    low, high = (low, high) if exactly else _middle_of(low, high)
+    rounded = (round((low + high) / 2, places) for places in range(16))
+    return next((x for x in rounded if low <= x <= high), (low + high) / 2)
