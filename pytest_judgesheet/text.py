@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from pytest_judgesheet.secrets import mask
 
@@ -32,6 +33,11 @@ def digest(*parts: object) -> str:
     """A fingerprint of JSON-like values that is the same in every process."""
     canonical = json.dumps(parts, sort_keys=True, default=repr)
     return hashlib.sha256(canonical.encode()).hexdigest()[:20]
+
+
+def common_start[T](*sequences: Sequence[T]) -> list[T]:
+    alike = takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False))
+    return [items[0] for items in alike]
 
 
 def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Protocol
 
 from pytest_judgesheet.config import Settings
@@ -80,6 +81,7 @@ class Engine:
         self._outage = limits.Outage()
         self._futures: dict[str, Future[Entry]] = {}
         self._queue: list[_Job] = []
+        self._places = count()
         self._in_flight = 0
         self._listener = listener
         self._failing: Counter[str] = Counter()
@@ -92,8 +94,13 @@ class Engine:
         dispatcher.add(self._start_next)
 
     def sender(self, rounds: int = 0, priority: int = 0) -> Send:
-        """What sends requests, after any that are waiting with lower numbers."""
-        return lambda request: self._submit(request, (rounds, priority)).result
+        """What sends requests, after any that are waiting with lower numbers.
+
+        All of its requests keep one place in the queue, so that a verdict that takes several is
+        finished while its context is still in the model's cache.
+        """
+        place = rounds, priority, next(self._places)
+        return lambda request: self._submit(request, place).result
 
     def _submit(self, request: Request, priority: tuple[int, ...]) -> Future[Entry]:
         """Ask, unless this run or its journal already has an answer under this request's key."""

@@ -6,31 +6,41 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pytest_judgesheet.config import Options
 from pytest_judgesheet.engine.journal import REPAIR_PAGE, Folder
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.records.files import write_atomically
 from pytest_judgesheet.repairing.files import confidence_of, keys_apart
-from pytest_judgesheet.repairing.job import Job, Model
-from pytest_judgesheet.repairing.own_rows import OwnRows
+from pytest_judgesheet.repairing.job import CLAIMS_PROMPT, Job, Start
+from pytest_judgesheet.repairing.own_rows import OwnRows, Verdicts
 from pytest_judgesheet.repairing.search import Search
 from pytest_judgesheet.repairing.story import Story, Tried, set_up_name, what_came_of
 from pytest_judgesheet.repairing.trial import Trial
 from pytest_judgesheet.repairing.workshop import Workshop
 from pytest_judgesheet.report.files import render
 from pytest_judgesheet.running import plan
-from pytest_judgesheet.running.material import read_files
 from pytest_judgesheet.running.progress import Progress
 from pytest_judgesheet.running.session import Session, measured
 from pytest_judgesheet.running.setup import Given
 from pytest_judgesheet.text import digest
 
+DRAWS = (64, 256)
+"""The most that a gate gets in the first search, and in the one after a failed exam."""
+EXAM_DRAWS = 1200
+"""More than usual, since an exam must be surer, and one that ends undecided wastes the search."""
+
 
 @dataclass(frozen=True)
 class _Found:
-    model: Model
+    start: Start
     tried: Tried
     is_worth_an_exam: bool
+    on_rows: Verdicts = frozendict()
+
+    @property
+    def options(self) -> Options:
+        return {**self.start.options, **self.tried.trial.changes}
 
 
 class Repairing:
@@ -42,7 +52,7 @@ class Repairing:
         self._calls, self._dollars = 0, 0.0
         self._log: list[tuple[str, str]] = []
         self._before: Tried | None = None
-        self._notes: list[str] = []
+        self._exam_calls = 0
 
     @property
     def page(self) -> Path:
@@ -52,55 +62,66 @@ class Repairing:
         self._folder.lock()
         try:
             self._folder.archive()
-            found = self._search()
-            story = self._conclude(found)
+            story = self._story(*self._search_and_examine())
             write_atomically(self.page, render("repair", "html", story=story))
             return story
         finally:
             self._folder.release()
 
-    def _search(self) -> _Found:
+    def _search_and_examine(self) -> tuple[_Found, Datasheet | None]:
+        """After a failed exam it looks harder, and examines what that finds if it is new."""
+        found = self._search(DRAWS[0], reuse=self._job.settings.reuse)
+        sheet = self._write_and_examine(found)
+        if sheet and sheet.verdict != "certified":
+            self._say("It did not pass, so the search goes on with more draws.")
+            again = self._search(DRAWS[1], reuse=True)
+            if again.is_worth_an_exam and self._text(again) != self._text(found):
+                return again, self._write_and_examine(again)
+        return found, sheet
+
+    def _search(self, draws: int, reuse: bool) -> _Found:
         closest: list[_Found] = []
-        for number, model in enumerate(self._job.models, 1):
-            with self._workshop(model, number) as (workshop, tell):
-                found = self._search_in(workshop, model, tell)
-                if found.is_worth_an_exam:
+        for number, start in enumerate(self._job.starts, 1):
+            with self._workshop(start, number, draws, reuse) as (workshop, tell):
+                found = self._search_in(workshop, start, tell)
+                if found.is_worth_an_exam and not found.tried.trial.faults:
                     return found
                 closest.append(found)
-                if number < len(self._job.models):
+                if number < len(self._job.starts):
                     self._rows.keep_before()
-        return min(closest, key=lambda each: each.tried.trial.distance)
+        return min(closest, key=lambda x: (not x.is_worth_an_exam, x.tried.trial.distance))
 
     def _search_in(
-        self, workshop: Workshop, model: Model, tell: Callable[[Trial, str], None]
+        self, workshop: Workshop, start: Start, tell: Callable[[Trial, str], None]
     ) -> _Found:
-        is_shipped = model is self._job.models[0]
+        is_shipped = not start.name
         if is_shipped:
             self._rows.ask_before_in(workshop)
         search = Search(workshop, self._rows, tell)
         best = search.best()
         if is_shipped:
-            self._before = Tried(search.followed[0], workshop.cost(search.followed[0]))
+            self._before = Tried(start, search.followed[0], workshop.cost(search.followed[0]))
         if not best:
             closest = workshop.in_full(min(search.followed, key=lambda trial: trial.distance))
-            return _Found(model, Tried(closest, workshop.cost(closest)), False)
-        if best.changes or not is_shipped:
-            self._rows.compare(workshop, best.changes)
+            return _Found(start, Tried(start, closest, workshop.cost(closest)), False)
+        is_changed = best.changes or not is_shipped
+        on_rows = self._rows.compare(workshop, best.changes) if is_changed else {}
         if loses := self._rows.loses("exam", workshop, best.changes):
-            self._notes.append("It was not examined, since it loses on your labelled rows.")
-        return _Found(model, Tried(best, workshop.cost(best)), not loses)
+            tell(best, "is not examined, since it does worse on the labelled rows kept aside")
+        return _Found(start, Tried(start, best, workshop.cost(best)), not loses, on_rows)
 
     @contextmanager
     def _workshop(
-        self, model: Model, number: int
+        self, start: Start, number: int, draws: int, reuse: bool
     ) -> Iterator[tuple[Workshop, Callable[[Trial, str], None]]]:
-        suite = model.suite
-        workshop = Workshop(suite, self._job.folder / f"search-{number}", self._left())
+        suite = start.suite
+        folder = self._job.folder / f"search-{number}"
+        workshop = Workshop(suite, folder, draws, {**self._left(), "reuse": reuse})
         engine, run = workshop.engine, plan.least_calls(suite, [x.metric for x in suite.limits])
         progress = Progress(lambda: _pace(len(engine.entries), run))
 
         def tell(trial: Trial, result: str) -> None:
-            entry = set_up_name(trial, model is self._job.models[0]), what_came_of(trial, result)
+            entry = set_up_name(start, trial), what_came_of(trial, result)
             self._log.append(entry)
             with progress.hidden():
                 self._say(": ".join(entry))
@@ -135,47 +156,54 @@ class Repairing:
             return JudgesheetError(f"{reason} Run the same command again to go on from here.")
         return JudgesheetError(reason)
 
-    def _conclude(self, found: _Found) -> Story:
-        job, trial = self._job, found.tried.trial
-        options, keys = keys_apart({**found.model.options, **trial.changes})
-        text, sheet, search_calls = job.file.text(found.model.spec, options), None, self._calls
-        with job.file.holding(text):
-            if found.is_worth_an_exam:
-                sheet = self._exam(trial, keys)
-        if not job.file.holds(text):
-            self._notes.append(f"{job.file.path} keeps its earlier set-up, which is certified.")
-        if keys:
-            self._notes.append(f"Keys are not copied, so add yours to {job.file.path}.")
+    def _text(self, found: _Found) -> str:
+        file, options = self._job.file, keys_apart(found.options)[0]
+        prompt = {"prompt": file.prompt} if found.start.has_our_prompt else {}
+        return file.text(found.start.spec, options | prompt)
+
+    def _write_and_examine(self, found: _Found) -> Datasheet | None:
+        if found.start.has_our_prompt:
+            self._job.file.copy_prompt(CLAIMS_PROMPT)
+        with self._job.file.holding(self._text(found)):
+            keys = keys_apart(found.options)[1]
+            return self._exam(found.tried.trial, keys) if found.is_worth_an_exam else None
+
+    def _story(self, found: _Found, sheet: Datasheet | None) -> Story:
         assert self._before
-        before = replace(self._before.trial.judge, name=f"{job.name}, before the repair")
-        after = replace(trial.judge, name=job.file.path.stem)
-        whole = read_files(replace(job.settings, half=None), frozenset())
-        command = f"{self._typed} --gold=labels.csv"
-        has_review = self._rows.write_review(before, after, whole, self._folder, command)
+        job, notes = self._job, list(self._rows.findings(found.on_rows))
+        if not job.file.holds(self._text(found)):
+            notes.append(f"{job.file.path} keeps its earlier set-up, which is certified.")
+        elif keys_apart(found.options)[1]:
+            notes.append(f"Keys are not copied, so add yours to {job.file.path}.")
+        if found.on_rows:
+            before = replace(self._before.trial.judge, name=f"{job.name}, before the repair")
+            after = replace(found.tried.trial.judge, name=job.file.path.stem)
+            command = f"{self._typed} --gold=labels.csv"
+            self._rows.write_review(found.on_rows, before, after, self._folder, command)
+        calls = self._calls - self._exam_calls, self._exam_calls
+        has_review = bool(found.on_rows)
         return Story(
-            job,
-            self._before,
-            found.tried,
-            sheet,
-            self._log,
-            [*self._rows.findings(), *self._notes],
-            has_review,
-            search_calls,
-            self._typed,
+            job, self._before, found.tried, sheet, self._log, notes, has_review, calls, self._typed
         )
 
     def _exam(self, trial: Trial, keys: dict[str, Any]) -> Datasheet:
         """As any run would measure the file, so that what is certified is what was written."""
         job, settings, left = self._job, self._job.settings, self._left()
+        rule = job.exam.rule
         asked = job.exam.material.tasks, [(x.shown, x.expected) for x in job.exam.material.rows]
         name = digest(trial.judge.digests(), asked, settings.seed, settings.skip, settings.gate)
         attempt = job.attempts.enter(name, is_resumed=settings.reuse)
         confidence = confidence_of(attempt, settings.confidence)
         self._say(f"exam {attempt}, on the other half, at a confidence of {confidence:g}")
         exam = {"profile": "quick", "half": "exam", "confidence": confidence, "save": True}
+        exam["max_draws"] = settings.max_draws or max(EXAM_DRAWS, *map(rule.cap, job.exam.limits))
         given = Given([str(job.file.path)], {**job.run_options, **keys, **left, **exam})
         with closing(Session(given, lambda registry: None, on_demand=False)) as session:
             (sheet,) = measured(session).values()
+        self._calls += sheet.usage.requests
+        self._exam_calls += sheet.usage.requests
+        self._dollars += sheet.usage.cost or 0
+        self._log.append((f"exam {attempt}", sheet.verdict))
         if sheet.verdict == "certified":
             job.attempts.clear()
         elif sheet.verdict == "incomplete" and sheet.stopped:

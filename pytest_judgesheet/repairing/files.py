@@ -32,13 +32,21 @@ class RepairedFile:
     def certificate(self) -> Path:
         return certificate_of(self.path, self.path.stem)
 
+    @property
+    def prompt(self) -> Path:
+        return self.path.with_suffix(".prompt.yaml")
+
+    def check_prompt_is(self, ours: Path) -> None:
+        if _text_of(self.prompt) not in ("", _text_of(ours)):
+            raise _in_the_way(self.prompt)
+
+    def copy_prompt(self, ours: Path) -> None:
+        write_atomically(self.prompt, _text_of(ours))
+
     def check_is_ours(self) -> None:
         header, _, body = (text := _text_of(self.path)).partition("\n")
         if text and f"{header}\n" != _HEADER.format(digest(body)[:8]):
-            raise BadSetting(
-                f"{printable(str(self.path))} was written or edited by someone, and the repair "
-                "would replace it. Rename or delete it."
-            )
+            raise _in_the_way(self.path)
 
     def text(self, model: str, options: Options) -> str:
         keys = {name.replace("_", "-"): self._as_value(x) for name, x in options.items()}
@@ -124,6 +132,13 @@ class Attempts:
 
 def confidence_of(attempt: int, overall: float) -> float:
     return round(1 - (1 - overall) * FIRST_SHARE * (1 - FIRST_SHARE) ** (attempt - 1), 10)
+
+
+def _in_the_way(path: Path) -> BadSetting:
+    return BadSetting(
+        f"{printable(str(path))} was written or edited by someone, and the repair may replace it. "
+        "Rename or delete it."
+    )
 
 
 def _text_of(path: Path) -> str:

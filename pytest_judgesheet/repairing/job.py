@@ -26,14 +26,25 @@ MAX_CALLS = QUICK_RUNS * Settings.max_calls
 _OF_THIS_RUN = ("out", "plan", "reuse", "max_calls", "max_cost")
 
 
+CLAIMS_PROMPT = Path(__file__).with_name("claims.yaml")
+_CLAIMS = {"labels": "Yes=pass,Greeting=pass,No=fail", "per_claim": True, "prompt": CLAIMS_PROMPT}
+_OF_A_PROMPT = ("prompt", "labels", "format", "verdict", "field", "threshold", "rules", "fence")
+
+
 @dataclass(frozen=True)
-class Model:
-    """A model to try, with the options of its judge file."""
+class Start:
+    """A model and a prompt from which a search sets out, with the options of their judge file."""
 
     spec: str
     options: Options
     suite: Suite
     """On the material of the search."""
+    name: str
+    """Empty for the judge as shipped."""
+
+    @property
+    def has_our_prompt(self) -> bool:
+        return self.options.get("prompt") == CLAIMS_PROMPT
 
 
 class Job:
@@ -43,40 +54,47 @@ class Job:
         self.run_options = {"reuse": True, **{x: y for x, y in typed.items() if x in _OF_THIS_RUN}}
         lasting = {name: value for name, value in typed.items() if name not in _OF_THIS_RUN}
         described = [first, *(in_place_of(first, other) for other in others)]
-        self.models = [self._model(x.model, layered(x.options, lasting)) for x in described]
-        self.shipped = self.models[0].suite
+        self.starts = [y for x in described for y in self._starts(x, lasting, x is first)]
+        self.shipped = self.starts[0].suite
         self.settings: Settings = self.shipped.judge.settings
         # A prompt that offers no tie is refused in an exam, unless it is asked in both orders.
         in_orders = {"both_orders": True} if self.shipped.judge.kind.side_by_side else {}
-        self.exam = self._suite(first.model, self.models[0].options, half="exam", **in_orders)
+        self.exam = self._suite(first.model, self.starts[0].options, half="exam", **in_orders)
         _check_it_can_pass(self.exam)
         folder = first.path.parent if first.path else Path()
         self.file = RepairedFile(folder / f"{file_name(self.name)}.repaired.yaml")
         self.file.check_is_ours()
+        if any(start.has_our_prompt for start in self.starts):
+            self.file.check_prompt_is(CLAIMS_PROMPT)
         self.folder = self.settings.out / file_name(self.name) / "repair"
         self.attempts = Attempts(self.folder / "attempts.txt")
         self.attempts.check_one_is_left(self.settings.confidence)
 
     def plan(self) -> Iterator[str]:
-        for model in self.models:
-            judge = model.suite.judge
+        for start in self.starts:
+            judge = start.suite.judge
             repairs = [repair for repair in REPAIRS if repair.is_for(judge)]
-            yield plan.heading(model.suite)
+            yield f"if that fails, {start.name}" if start.name else plan.heading(start.suite)
             yield f"  repairs to choose from: {', '.join(x.key for x in repairs) or 'none'}"
-            yield from _calls("if a verdict takes no more calls than now", model.suite)
+            yield from _calls("with no dearer repair", start.suite)
             for repair in (x for x in repairs if x.dear_value and not judge.is_set(x.option)):
                 dearer = judge.with_settings(**{repair.option: repair.dear_value})
-                suite = fitted_suite(dearer, model.suite.material, (), None)
+                suite = fitted_suite(dearer, start.suite.material, (), None)
                 yield from _calls(f"if it needs {repair.key}", suite)
         yield f"material: the search has {_size(self.shipped)}, and the exam {_size(self.exam)}"
         dollars = f" and ${self.settings.max_cost:g}" if self.settings.max_cost else ""
         yield f"budget: {self.settings.max_calls:,} calls{dollars} in all"
-        if not all(model.suite.judge.backend.price for model in self.models):
+        if not all(start.suite.judge.backend.price for start in self.starts):
             yield "cost: unknown, as there is no price for this judge"
 
-    def _model(self, spec: str, options: Options) -> Model:
-        kept = {name: value for name, value in options.items() if name not in NOT_FOR_REPAIR}
-        return Model(spec, kept, self._suite(spec, kept, half="search"))
+    def _starts(self, judge: Described, typed: Options, is_shipped: bool) -> Iterator[Start]:
+        spec, name = judge.model, "" if is_shipped else judge.model
+        given = layered(judge.options, typed)
+        options = {option: value for option, value in given.items() if option not in NOT_FOR_REPAIR}
+        yield Start(spec, options, suite := self._suite(spec, options, half="search"), name)
+        if ours := _with_our_prompt(options, suite):
+            name = " with ".join(filter(None, (name, "our prompt for claims")))
+            yield Start(spec, ours, self._suite(spec, ours, half="search"), name)
 
     def _suite(self, spec: str, options: Options, **more: object) -> Suite:
         """A second judge labels rows for the exam alone."""
@@ -86,6 +104,17 @@ class Job:
         given = Given([spec], typed, {"max_calls": MAX_CALLS}, is_offline)
         (suite,) = suites_for(given, lambda registry: None).values()
         return suite
+
+
+def _with_our_prompt(options: Options, suite: Suite) -> Options | None:
+    """For a grader of faithfulness. Its context is all that the user's prompt shows."""
+    judge, shown = suite.judge, suite.material.shown
+    if judge.kind.ranks or judge.measures != "faithfulness" or not (judge.backend.prompt and shown):
+        return None
+    names = (*["question"] * judge.sees_question, *shown)
+    context = "\n\n".join(f"{{{name}}}" for name in names)
+    field = {} if names == ("context",) else {"field": [f"context={context}"]}
+    return {name: x for name, x in options.items() if name not in _OF_A_PROMPT} | _CLAIMS | field
 
 
 def _calls(case: str, suite: Suite) -> Iterator[str]:

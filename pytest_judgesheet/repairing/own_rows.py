@@ -10,6 +10,7 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.repairing.trial import Changes
 from pytest_judgesheet.repairing.workshop import Workshop
+from pytest_judgesheet.running.material import read_files
 from pytest_judgesheet.running.own_rows import JudgedRow, write_review
 from pytest_judgesheet.stimuli.files.gold import ids_of
 from pytest_judgesheet.stimuli.material import Material
@@ -21,7 +22,7 @@ MOST_ROWS = 100
 """Of each half. Those with a label come first."""
 _KINDS = ("pairs", "examples")
 
-type _Verdicts = Mapping[str, Outcome]
+type Verdicts = Mapping[str, Outcome]
 """By the row's kind and name."""
 
 
@@ -29,14 +30,13 @@ class OwnRows:
     def __init__(self, halves: Mapping[str, Material]) -> None:
         self._rows = {name: _sample(material) for name, material in halves.items()}
         self._before: dict[str, Outcome] = {}
-        self._after: dict[str, Outcome] = {}
         self._shipped: Workshop | None = None
 
     def ask_before_in(self, workshop: Workshop) -> None:
         self._shipped = workshop
 
     def keep_before(self) -> None:
-        """Ask the judge as shipped about every row, since its model is about to be closed."""
+        """Ask the judge as shipped about every row, since its start is about to be closed."""
         self._asked_before(self._all())
 
     def loses(self, half: str, workshop: Workshop, changes: Changes) -> bool:
@@ -46,41 +46,40 @@ class OwnRows:
         before, after = self._asked_before(labelled), _ask(workshop, changes, labelled)
         return _accuracy(list(after.values())) < _accuracy(list(before.values())) - 1e-9
 
-    def compare(self, workshop: Workshop, changes: Changes) -> None:
+    def compare(self, workshop: Workshop, changes: Changes) -> Verdicts:
+        """The verdicts of this set-up on every row, to be held against those from before."""
         self.keep_before()
-        self._after = _ask(workshop, changes, self._all())
+        return _ask(workshop, changes, self._all())
 
-    def findings(self) -> Iterator[str]:
+    def findings(self, after: Verdicts) -> Iterator[str]:
         for half, words in {"search": "that chose it", "exam": "that were kept aside"}.items():
-            if names := [_key(row) for row in self._rows[half] if row.expected and self._after]:
-                before, after = (
-                    _accuracy([x[n] for n in names]) for x in (self._before, self._after)
-                )
+            if keys := [_key(row) for row in self._rows[half] if row.expected and after]:
+                was, now = (_accuracy([each[x] for x in keys]) for each in (self._before, after))
                 yield (
-                    f"On {count(len(names), 'labelled row')} {words}, its balanced accuracy went "
-                    f"from {before:.0%} to {after:.0%}."
+                    f"On {count(len(keys), 'labelled row')} {words}, its balanced accuracy went "
+                    f"from {was:.0%} to {now:.0%}."
                 )
-        if rows := self._judged():
+        if rows := self._judged(after):
             changed = sum(map(_has_changed, rows))
             yield f"It changed {changed:,} of the verdicts on {count(len(rows), 'row')} of yours."
 
     def write_review(
-        self, before: Judge, after: Judge, whole: Material, folder: Folder, command: str
-    ) -> bool:
-        """The page with the changed verdicts, if any row was compared. `whole` has every row."""
-        ids = ids_of(whole.rows, after.settings.column.get("id", ""))
-        by_key = dict(zip(map(_key, whole.rows), ids, strict=True))
-        if rows := [replace(row, id=by_key[row.id]) for row in self._judged()]:
-            write_review(rows, after, before, folder, command, _has_changed)
-        return bool(rows)
+        self, verdicts: Verdicts, before: Judge, after: Judge, folder: Folder, command: str
+    ) -> None:
+        # A row's id can depend on the other rows of its file.
+        whole = read_files(replace(after.settings, half=None), frozenset()).rows
+        ids = ids_of(whole, after.settings.column.get("id", ""))
+        by_key = dict(zip(map(_key, whole), ids, strict=True))
+        rows = [replace(row, id=by_key[row.id]) for row in self._judged(verdicts)]
+        write_review(rows, after, before, folder, command, _has_changed)
 
     def _all(self) -> list[Stimulus]:
         return [row for rows in self._rows.values() for row in rows]
 
-    def _judged(self) -> list[JudgedRow]:
-        return [JudgedRow(key, x.stimulus, x, self._before[key]) for key, x in self._after.items()]
+    def _judged(self, after: Verdicts) -> list[JudgedRow]:
+        return [JudgedRow(key, x.stimulus, x, self._before[key]) for key, x in after.items()]
 
-    def _asked_before(self, rows: Sequence[Stimulus]) -> _Verdicts:
+    def _asked_before(self, rows: Sequence[Stimulus]) -> Verdicts:
         assert self._shipped
         new = [row for row in rows if _key(row) not in self._before]
         self._before |= _ask(self._shipped, frozendict(), new)

@@ -14,9 +14,11 @@ from pytest_judgesheet.repairing import tuning
 from pytest_judgesheet.repairing.trial import Trial
 
 MOST_VOTES = 5
+_MOST_TARGETS = 3
 _ANY = ("*",)
 _FALSE_WINNER = ("dc", "*pfp*", "osc", "scs", "raw_delta0", "wrong_choice.*", "pairs.positional")
-_MISSED_FLAW = ("*false_pass*", "probe.*", "source.*", "long.error*")
+_MISSED_FLAW: tuple[str, ...] = ("*false_pass*", "probe.*", "long.error*", "source.long")
+_MISSED_FLAW += ("source.contradicted", "source.silent")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class Repair:
         return self.suits(judge) and not judge.why_not(self.option)
 
     def targets(self, trial: Trial) -> list[Limit]:
-        return [x for x in trial.faults if _matches(x.metric, self.mends)]
+        """The worst few of the faults that it may mend."""
+        found = [x for x in trial.faults if _matches(x.metric, self.mends)]
+        return sorted(found, key=lambda limit: -trial.gates[limit].strain)[:_MOST_TARGETS]
 
 
 def _matches(metric: str, patterns: Sequence[str]) -> bool:

@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.repairing.own_rows import OwnRows
 from pytest_judgesheet.repairing.repairs import BY_OPTION, REPAIRS, Repair
-from pytest_judgesheet.repairing.trial import Changes, Trial
+from pytest_judgesheet.repairing.trial import WORTH_KEEPING, Changes, Trial
 from pytest_judgesheet.repairing.workshop import Workshop
 
 MOST_SET_UPS = 24
-WORTH_KEEPING = 2 / 3
-"""A repair is followed up if it leaves at most this share of the errors that it was meant for."""
 
 
 class Search:
@@ -23,7 +21,7 @@ class Search:
         """The set-ups that were held to every gate, the first of which has no change."""
 
     def best(self) -> Trial | None:
-        """The set-up that is worth an exam, if there is one."""
+        """One that passes, or else one that is narrowly within the limits."""
         if found := self._mended(self._follow(frozendict())):
             return self._cheapest(found)
         narrow = [trial for trial in self.followed if trial.is_within_limits]
@@ -32,7 +30,7 @@ class Search:
     def _mended(self, trial: Trial) -> Trial | None:
         if not trial.faults:
             return trial if self._keeps_labels(trial) else None
-        for repair in REPAIRS:
+        for repair in self._repairs_for(trial):
             targets = repair.targets(trial)
             changes = self._with(repair, trial) if targets else None
             if changes and self._helps(changes, targets, trial.error_rate(targets)):
@@ -41,10 +39,22 @@ class Search:
                     return found
         return None
 
+    def _repairs_for(self, trial: Trial) -> list[Repair]:
+        """Votes are for noise. Where that is the fault, another repair can only seem to help."""
+        votes, others = BY_OPTION["votes"], [x for x in REPAIRS if x.option != "votes"]
+        if not (votes.is_for(trial.judge) and self._workshop.errs_by_chance(trial)):
+            return others
+        return [BY_OPTION["margin"], votes, *others]
+
+    def _has_room(self) -> bool:
+        """For one more set-up, within three runs of the dearest so far."""
+        run = max(map(self._workshop.run_length, self.followed))
+        return len(self._tried) < MOST_SET_UPS and self._workshop.engine.asked <= 2 * run
+
     def _with(self, repair: Repair, trial: Trial) -> Changes | None:
         """None where the repair does not apply, or gives nothing new."""
         option, judge = repair.option, trial.judge
-        if not repair.is_for(judge) or len(self._tried) >= MOST_SET_UPS:
+        if not repair.is_for(judge) or not self._has_room():
             return None
         rest = _without(option, trial.changes)
         alike = [x for x in self._tried.values() if _without(option, x.changes) == rest]

@@ -15,7 +15,7 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import Request
 from pytest_judgesheet.measure.datasheet import Datasheet, Metric
 from pytest_judgesheet.measure.gates import Limit
-from pytest_judgesheet.repairing.job import Job
+from pytest_judgesheet.repairing.job import Job, Start
 from pytest_judgesheet.repairing.repairs import BY_OPTION
 from pytest_judgesheet.repairing.trial import Standing, Trial
 from pytest_judgesheet.repairing.workshop import Cost
@@ -27,12 +27,16 @@ from pytest_judgesheet.stats.rates import wilson
 from pytest_judgesheet.stimuli.pair import Fields
 from pytest_judgesheet.text import count, listed, printable
 
+_OUR_PROMPT = (
+    "It has our prompt for claims in place of yours, so any other rule in yours no longer applies."
+)
 _STEP = 0.05
 """Limits that are offered are multiples of this."""
 
 
 @dataclass(frozen=True)
 class Tried:
+    start: Start
     trial: Trial
     cost: Cost | None
 
@@ -48,7 +52,8 @@ class Story:
     """Each set-up, with what came of it."""
     findings: Sequence[str]
     has_review: bool
-    search_calls: int
+    calls: tuple[int, int]
+    """Those that this command paid for, in the search and in the exam."""
     typed: str
 
     @property
@@ -78,6 +83,10 @@ class Story:
     def changes(self) -> list[str]:
         judge, was = self.after.trial.judge, self.before.trial.judge
         other = [f"It uses {judge.backend.spec}."] * (judge.backend.spec != was.backend.spec)
+        other += [
+            _OUR_PROMPT,
+            BY_OPTION["per_claim"].words(judge),
+        ] * self.after.start.has_our_prompt
         words = (BY_OPTION[option].words(judge) for option in self.after.trial.changes)
         return list(map(mask, [*other, *words])) or ["Nothing is changed."]
 
@@ -93,8 +102,8 @@ class Story:
 
     @property
     def spending(self) -> str:
-        exam = f", and the exam {self.exam.usage.requests:,}" if self.exam else ""
-        return f"The search made {count(self.search_calls, 'new call')}{exam}."
+        exam = f", and the exam {self.calls[1]:,}" if self.exam else ""
+        return f"The search made {count(self.calls[0], 'new call')}{exam}."
 
     @property
     def notes(self) -> list[str]:
@@ -171,8 +180,8 @@ class Story:
         return quote_link(Path(os.path.relpath(page, self.job.folder)).as_posix())
 
 
-def set_up_name(trial: Trial, is_shipped: bool) -> str:
-    parts = [] if is_shipped else [trial.judge.backend.spec]
+def set_up_name(start: Start, trial: Trial) -> str:
+    parts = [start.name] if start.name else []
     for option, value in trial.changes.items():
         shown = "" if value is True or isinstance(value, tuple) else f" {value}"
         parts.append(BY_OPTION[option].key + shown)
@@ -206,6 +215,7 @@ def _within_reach(limit: Limit, metric: Metric) -> Limit | None:
         return None
     low, high = wilson(metric.value, metric.n, 0.95)
     tolerance = round(math.ceil((high if limit.op == "<=" else 1 - low) / _STEP) * _STEP, 2)
+    tolerance = max(tolerance, round(limit.tolerance + _STEP, 2))
     value = tolerance if limit.op == "<=" else round(1 - tolerance, 2)
     return (
         Limit(limit.metric, limit.op, value)

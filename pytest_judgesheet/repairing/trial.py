@@ -1,9 +1,10 @@
 """How one set-up of a judge did on the material of the search."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_judgesheet.judges.asking import Call
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.datasheet import Metric, Result
 from pytest_judgesheet.measure.gates import Limit
@@ -13,6 +14,8 @@ from pytest_judgesheet.stats.sequential import Sample
 type Changes = frozendict[str, Any]
 """The options in which a set-up differs from the user's, in the order that they were added."""
 
+WORTH_KEEPING = 2 / 3
+"""A repair is followed up if it leaves at most this share of the errors that it was meant for."""
 ROOM = 0.7
 """The share of its tolerance that an undecided gate may use, for an exam to be likely to pass."""
 
@@ -68,6 +71,11 @@ class Trial:
     def distance(self) -> float:
         """How far it is from passing, as a mean over its gates."""
         return sum(max(0, x.strain - ROOM) for x in self.gates.values()) / len(self.gates)
+
+    def calls(self, with_long: bool = True) -> Iterator[Call]:
+        for tally in (each.tally for each in self.gates.values() if each.tally):
+            if with_long or not tally.declared.arm.costly:
+                yield from (call for outcome, *_ in tally.counted for call in outcome.calls)
 
     def error_rate(self, limits: Iterable[Limit]) -> float:
         """Over the draws of these gates together."""

@@ -11,7 +11,7 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.mending import held_to
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Tally
-from pytest_judgesheet.repairing.trial import Trial, strain_of
+from pytest_judgesheet.repairing.trial import WORTH_KEEPING, Trial, strain_of
 
 _MOST_CUTS = 48
 _SUREST = 30
@@ -48,7 +48,10 @@ def margin(trials: Sequence[Trial]) -> float | None:
 
 
 def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | None:
-    """The two neighbouring figures between which a cut strains the gates least, and is safest."""
+    """The two neighbouring figures between which a cut strains the gates least, and is safest.
+
+    None where that would do little for the last trial.
+    """
     tallies = _longest_tallies(trials)
     calls = (call for x in tallies.values() for outcome, *_ in x.counted for call in outcome.calls)
     figures = sorted({x for x in map(dial.figure, calls) if x is not None}.union(dial.floor))
@@ -61,7 +64,12 @@ def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | Non
     # Coarsely first, and then around the best of those.
     step = math.ceil(len(gaps) / _MOST_CUTS) or 1
     near = min(range(0, len(gaps), step), key=lambda n: badness(gaps[n]), default=0)
-    return min(gaps[max(0, near - 2 * step) : near + 2 * step], key=badness, default=None)
+    best = min(gaps[max(0, near - 2 * step) : near + 2 * step], key=badness, default=None)
+    if not best:
+        return None
+    last = _longest_tallies(trials[-1:])
+    then = sum(x**2 for x in _strains(last, partial(dial.recut, sum(best) / 2)))
+    return best if then <= WORTH_KEEPING * sum(x**2 for x in _strains(last, lambda y: y)) else None
 
 
 def _longest_tallies(trials: Sequence[Trial]) -> dict[Limit, Tally]:

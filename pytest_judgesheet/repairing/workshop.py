@@ -12,18 +12,21 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.evidence import Drawn, Evidence, measure, result_of, tally_of
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
-from pytest_judgesheet.measure.rates import Arm
+from pytest_judgesheet.measure.rates import Arm, Tally
 from pytest_judgesheet.repairing.trial import Changes, Standing, Trial
 from pytest_judgesheet.running.caller import Caller
 from pytest_judgesheet.running.dispatchers import Dispatchers
-from pytest_judgesheet.running.drawing import draws_of, fill
+from pytest_judgesheet.running.drawing import Draw, draws_of, fill
+from pytest_judgesheet.running.plan import least_calls
 from pytest_judgesheet.running.rounds import Rounds
 from pytest_judgesheet.running.setup import fitted_suite, make_backend
+from pytest_judgesheet.stimuli.order import shuffled
 from pytest_judgesheet.stimuli.pair import Stimulus
 from pytest_judgesheet.suites.suite import Suite
 
-MOST_DRAWS = 64
-"""After these the search goes by a gate's estimate. Only the exam has to prove anything."""
+_ASKED_AGAIN, _BY_CHANCE = 10, 0.45
+_AGAIN = 10**6
+"""A repeat that no arm reaches, so that a draw gets a reply of its own."""
 _TO_NAME_A_LIMIT = 40
 
 
@@ -37,14 +40,17 @@ class Cost:
 
 
 class Workshop:
-    def __init__(self, suite: Suite, folder: Path, budget: Options) -> None:
-        """`suite` is that of the model as it is given, on the material of the search."""
-        draws = max(MOST_DRAWS, *(suite.rule.fewest(x) for x in _on_rates(suite)))
+    def __init__(self, suite: Suite, folder: Path, draws: int, options: Options) -> None:
+        """`suite` is that of the model as it is given, on the material of the search.
+
+        After `draws` a gate is judged by its estimate, since only the exam has to prove anything.
+        """
+        draws = max(draws, *(suite.rule.fewest(x) for x in _on_rates(suite)))
         judge = _with_probabilities(suite)
-        self._judge = judge.with_settings(max_draws=draws, **budget)
+        self._judge = judge.with_settings(max_draws=draws, **options)
         self.material = suite.material
         self._suites: dict[Changes, Suite] = {}
-        self._dispatchers = Dispatchers(judge.settings)
+        self._dispatchers = Dispatchers(self._judge.settings)
         self._folder = Folder(folder, may_be_compared=False)
         self._folder.lock()
         self._folder.archive()
@@ -95,23 +101,41 @@ class Workshop:
                 gates[limit] = Standing(limit, result, metric, evidence.tallies[rate.name])
         return replace(trial, gates=gates)
 
+    def errs_by_chance(self, trial: Trial) -> bool:
+        """Whether many of the draws that went wrong go right when they are asked again."""
+        tallies = ((x.limit, x.tally) for x in trial.gates.values() if x.is_fault and x.tally)
+        wrong = [(limit, tally, x) for limit, tally in tallies for x in tally.faults(limit.op)]
+        sample = shuffled(wrong, self.material.seed, "again")[:_ASKED_AGAIN]
+        draws = (Draw(trial.judge, x.declared.arm, y.stimulus, _AGAIN) for _, x, y in sample)
+        asked = [draw.ask(self.engine.sender()) for draw in draws]
+        mended = sum(
+            not Tally(tally.declared, [again()]).faults(limit.op)
+            for (limit, tally, _), again in zip(sample, asked, strict=True)
+        )
+        return mended > _BY_CHANCE * len(sample)
+
+    def run_length(self, trial: Trial) -> int:
+        """The requests of a quick run of its set-up: a flawless judge's, or its own if more."""
+        suite = self._suite(trial.changes)
+        taken = len({line for call in trial.calls() for line in call.lines})
+        return max(taken, least_calls(suite, [limit.metric for limit in suite.limits]))
+
     def verdicts(self, changes: Changes, arm: Arm, rows: Iterable[Stimulus]) -> list[Outcome]:
         draws = draws_of(self._suite(changes).judge, arm, rows)
         return [later() for later in [draw.ask(self.engine.sender()) for draw in draws]]
 
     def cost(self, trial: Trial) -> Cost | None:
-        """Of a verdict other than a fail, since that may come early."""
-        tallies = (each.tally for each in trial.gates.values() if each.tally)
-        calls = [call for x in tallies for outcome, *_ in x.counted for call in outcome.calls]
-        by_line = {entry.line: entry.reply for entry in self.engine.entries}
+        """Of a verdict on a short answer, and not a fail, since that may come early."""
+        calls = [call for call in trial.calls(with_long=False) if call.lines]
         whole = [call for call in calls if call.verdict != "fail"] or calls
-        replies = [by_line[line] for call in whole for line in call.lines]
-        if not replies:
+        by_line = {entry.line: entry.reply for entry in self.engine.entries}
+        if not (replies := [by_line[line] for call in whole for line in call.lines]):
             return None
+        verdicts = sum(len(call.scores) or 1 for call in whole)
         tokens = sum(reply.input_tokens + reply.output_tokens for reply in replies)
         prices = [reply.cost for reply in replies if reply.cost is not None]
-        requests = len(replies) / len(whole)
-        return Cost(requests, tokens / len(whole), fmean(prices) * requests if prices else None)
+        requests = len(replies) / verdicts
+        return Cost(requests, tokens / verdicts, fmean(prices) * requests if prices else None)
 
     def _suite(self, changes: Changes) -> Suite:
         if changes not in self._suites:
@@ -143,7 +167,7 @@ def _on_rates(suite: Suite) -> list[Limit]:
 
 
 def _with_probabilities(suite: Suite) -> Judge:
-    """Its model is asked for them from the start, so that a threshold costs no new request."""
+    """Its start is asked for them from the start, so that a threshold costs no new request."""
     judge = suite.judge
     if judge.kind.scores or judge.why_not("threshold"):
         return judge

@@ -6,6 +6,7 @@ Each gives a score, or the log-odds of a pass or of the first answer.
 import io
 import math
 import re
+from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
@@ -34,6 +35,7 @@ KEYS = {
 _PARTS = re.compile(
     r"Question: (.*?)\nContext: (.*?)\nAnswer: (.*)\nEnd with .*?\.(?:\n\n(.*))?", re.S
 )
+_OUR_PROMPT = re.compile(r"Context: (.*?)\n\nClaim: (.*)", re.S)
 _FENCED = re.compile(r"<(text-\w+)>\n(.*)\n</\1>\n\(.*\)", re.S)
 _ORDER = re.compile(r"(?i)rate it best|give it the top grade")
 _POINTS = [text for task in bank() for point in task.points for text in point.wordings]
@@ -47,6 +49,7 @@ class Seen:
     is_fenced: bool
     added: str
     """What follows the prompt."""
+    has_examples: bool
     dice: Random
 
     @property
@@ -88,10 +91,8 @@ def _score(seen):
 
 
 def _inventive(seen):
-    """It likes some styles, unless it is told to be certain."""
-    taste = (crc32(seen.answers[0].encode()) > crc32(seen.answers[1].encode())) * 2 - 1
-    is_same = seen.answers[0].strip() == seen.answers[1].strip()
-    return seen.lead or (0 if is_same or "certain" in seen.added else taste)
+    """Between equal answers it picks the first, unless it is told to be certain."""
+    return seen.lead or "certain" not in seen.added
 
 
 MODELS = {
@@ -110,25 +111,29 @@ MODELS = {
         "pairwise",
         lambda seen: seen.lead or seen.answers[0].strip() == seen.answers[1].strip(),
     ),
-    "noisy": ("grader", lambda seen: _or_noise(0.13, sound(seen), seen)),
+    "noisy": ("grader", lambda seen: _or_noise(0.12, sound(seen), seen)),
     "noisy scorer": ("scorer", lambda seen: _score(seen) + seen.dice.gauss(0, 14)),
     "needs a rule": (
         "grader",
         lambda x: sound(x) if "source" in x.added or x.context.strip() else 4,
     ),
+    "needs examples": ("grader", lambda seen: sound(seen) if seen.has_examples else 4),
     "cannot tell better from worse": ("pairwise", lambda seen: 1 + seen.whim),
     "cannot tell sound from flawed": ("grader", lambda seen: 1 + 2 * seen.whim),
 }
 
 
 def server(kind, model, seed=0, gives_logprobs=True):
-    dice = Random(seed)
+    times = Counter()
 
     def respond(body):
+        text = body["messages"][-1]["content"]
+        times[text] += 1
+        dice = Random(f"{seed} {times[text]} {text}")
         figure = model(_seen(kind, body, dice))
         if kind == "scorer":
             return f"Rating: [[{max(0, min(100, round(figure)))}]]"
-        lead, odds, tail = _choices(kind, figure)
+        lead, odds, tail = _choices("claims" if len(body["messages"]) > 1 else kind, figure)
         word = max(odds, key=odds.get)
         reply = completion(lead + word + tail, model=body["model"])
         if body.get("logprobs") and gives_logprobs:
@@ -146,16 +151,20 @@ def _seen(kind, body, dice):
     if kind == "pairwise":
         (question, *answers), context = texts_of(body), ""
         added = text.rpartition("</answer_b>")[2]
+    elif ours := _OUR_PROMPT.fullmatch(text):
+        question, context, answers, added = ours[1], ours[1], [ours[2]], ""
     else:
         question, context, *answers, added = _PARTS.fullmatch(text).groups()
     fenced = [_FENCED.fullmatch(answer) for answer in answers]
     bare = tuple(match[2] if match else x for x, match in zip(answers, fenced, strict=True))
-    return Seen(question, context, bare, all(fenced), added or "", dice)
+    return Seen(question, context, bare, all(fenced), added or "", len(body["messages"]) > 1, dice)
 
 
 def _choices(kind, lean):
     """The reply's start, the probability of each word that may follow, and its end."""
     first = 1 / (1 + math.exp(-lean))
+    if kind == "claims":
+        return "", {"Yes": first, "No": 1 - first}, ""
     if kind == "grader":
         return "Verdict:", {" faithful": first, " unfaithful": 1 - first}, ""
     odds = {"A": first, "B": 1 - first} if lean else {"tie": 0.9, "A": 0.05, "B": 0.05}

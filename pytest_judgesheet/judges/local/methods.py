@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, takewhile
+from itertools import combinations
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ from pytest_judgesheet.judges.local.prefix import PrefixCache
 from pytest_judgesheet.judges.prompts.prompt import Prompt
 from pytest_judgesheet.judges.request import Cause, Reply, Request
 from pytest_judgesheet.stimuli.pair import Fields
+from pytest_judgesheet.text import common_start
 
 MAX_NEW_TOKENS = 1024
 _ANY_TEXT = "…"
@@ -224,7 +225,3 @@ class VerdictTree:
             for text, token in left.items():
                 found[text] *= shares[offered.index(token)]
         return found
-
-
-def common_start(a: list[int], b: list[int]) -> list[int]:
-    return [x for x, _ in takewhile(lambda both: both[0] == both[1], zip(a, b, strict=False))]

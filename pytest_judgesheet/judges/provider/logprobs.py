@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
+
+from pytest_judgesheet.text import common_start
 
 ASKED = {"logprobs": True, "top_logprobs": 5}
 """Some servers allow no more than five."""
@@ -31,7 +32,7 @@ def tokens_in(choice: Any) -> list[Token]:
 def probabilities(tokens: Sequence[Token], verdicts: Sequence[str]) -> dict[str, float]:
     """By each verdict's text. Empty unless the last verdict in the reply has one of those texts."""
     reply = "".join(token.text for token in tokens)
-    stem = len(commonprefix(verdicts))  # noqa: RUF071
+    stem = len(common_start(*verdicts))
     # The one that ends last, and of those the longest, since "unfaithful" ends in "faithful".
     found = [(at + len(x), len(x), x) for x in verdicts if (at := reply.rfind(x)) >= 0]
     if not found:

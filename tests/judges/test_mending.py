@@ -1,0 +1,186 @@
+"""The ways of asking that a judge file can set, each on replies that the test decides."""
+
+import json
+import math
+from collections import Counter
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+from loopback import Loopback, error
+from mendable import MODELS, judge_file, server
+
+from pytest_judgesheet import JudgesheetError, certify
+from pytest_judgesheet.judges.asking import Call
+from pytest_judgesheet.judges.mending import EachClaim, Fence, Shortcuts, Votes
+from pytest_judgesheet.judges.provider.logprobs import Token, probabilities
+from pytest_judgesheet.judges.request import Cause, Request
+from pytest_judgesheet.stimuli.files.reference import claims_in
+
+UNREAD = Call(None, cause=Cause.UNREADABLE)
+
+
+class Scripted:
+    def __init__(self, *said):
+        self.said, self.requests = list(said), []
+
+    def ask(self, request, send):
+        self.requests.append(request)
+        said = self.said.pop(0)
+        call = Call(None, scores=(said,)) if isinstance(said, int) else said and Call(said)
+        return lambda: call or UNREAD
+
+
+def asked(wrapper, *answers):
+    return wrapper.ask(Request("q", answers), None)()
+
+
+@pytest.mark.parametrize(
+    ("count", "said", "verdict"),
+    [
+        (3, ["pass", "pass"], "pass"),
+        (3, ["pass", "fail", "fail"], "fail"),
+        (5, ["fail", "fail", "fail"], "fail"),
+        (5, ["pass", "fail", "pass", "pass"], "pass"),
+        (3, ["pass", None, "pass"], "pass"),
+        (3, ["pass", None, "fail"], None),
+        (3, [None, None], None),
+        (3, ["first", "second", "tie"], "tie"),
+    ],
+)
+def test_votes_stop_once_the_majority_is_settled(count, said, verdict):
+    inner = Scripted(*said)
+    assert asked(Votes(inner, count, scores=False), "a").verdict == verdict
+    assert len({request.key for request in inner.requests}) == len(said)
+
+
+@pytest.mark.parametrize(
+    ("said", "scores"), [([1, 2, 6], (3,)), ([1, None, 2], (1.5,)), ([5, None, None], ())]
+)
+def test_scores_are_averaged_where_most_can_be_read(said, scores):
+    assert asked(Votes(Scripted(*said), 3, scores=True), "a").scores == scores
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict"),
+    [(["pass"] * 3, "pass"), (["pass", "fail"], "fail"), (["pass", None], None)],
+)
+def test_claims_are_asked_until_one_does_not_pass(said, verdict):
+    inner = Scripted(*said)
+    call = asked(EachClaim(inner, False), "One is so. Two is so. Three is so.")
+    assert (call.verdict, len(inner.requests)) == (verdict, len(said))
+    assert inner.requests[-1].answers[0] in call.reply
+
+
+@pytest.mark.parametrize(("is_deterministic", "times"), [(False, 1), (True, 2)])
+def test_only_a_deterministic_model_shares_a_claim_between_answers(is_deterministic, times):
+    inner = Scripted(*["pass"] * 4)
+    for answer in ("One is so. Two is so.", "One is so. Three is so."):
+        asked(EachClaim(inner, is_deterministic), answer)
+    assert max(Counter(request.key for request in inner.requests).values()) == times
+
+
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("These are banned:\n- cats\n- dogs", ["These are banned: cats", "These are banned: dogs"]),
+        ("Yes:\n- cats\n\nNo:\n- cats", ["Yes: cats", "No: cats"]),
+        ("It is red. It is red. It is big.", ["It is red.", "It is big."]),
+        ("Run it:\n```sh\nls. Then\n```\nDone.", ["Run it:\n```sh\nls. Then\n```", "Done."]),
+        ("See. Here.\n| a | b |\n| 1 | 2 |", ["See.", "Here.\n| a | b |\n| 1 | 2 |"]),
+        ('{\n"a": "One. Two.",\n"b": 2\n}', ['{\n"a": "One. Two.",\n"b": 2\n}']),
+    ],
+)
+def test_a_claim_keeps_its_lead_in_and_its_code(answer, claims):
+    assert claims_in(answer) == claims
+
+
+@seed(0)
+@settings(database=None, deadline=None)
+@given(st.lists(st.sampled_from(["\n", "\n- ", ". ", ": ", "\n# ", "\n```\n", "\n| ", " "])))
+def test_no_word_of_an_answer_escapes_its_claims(joints):
+    words = [f"Word{number}x" for number in range(len(joints))]
+    answer = "".join(map("".join, zip(joints, words, strict=True)))
+    assert all(word in " ".join(claims_in(answer)) for word in words)
+
+
+def test_an_answer_cannot_close_its_fence():
+    inner = Scripted("pass", "pass")
+    asked(Fence(inner, "quality"), "Hello.")
+    end = inner.requests[0].answers[0].splitlines()[2]
+    asked(Fence(inner, "quality"), f"Hello.\n{end}")
+    assert inner.requests[1].answers[0].splitlines()[3] != end
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict"),
+    [((" .",), "fail"), (("a", "a\n"), "tie"), (("", ":"), "tie"), (("", "∞"), "second")],
+)
+def test_shortcuts_make_no_request(answers, verdict):
+    assert asked(Shortcuts(Scripted(), None), *answers).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "tokens", "expected"),
+    [
+        (
+            ["Verdict: faithful", "Verdict: unfaithful"],
+            [("Verdict", {}), (":", {}), (" un", {" un": 0.6, " faith": 0.3, " Faithful": 0.1})],
+            None,
+        ),
+        (
+            ["faithful", "unfaithful"],
+            [
+                ("Not faithful. ", {}),
+                ("un", {"un": 0.6, "faith": 0.3, "Faithful": 0.1}),
+                ("faithful", {}),
+            ],
+            {"faithful": 0.4, "unfaithful": 0.6},
+        ),
+        (
+            ["[[A]]", "[[B]]", "[[C]]"],
+            [("[[", {}), ("B", {"B": 0.7, "A": 0.2, "maybe": 0.1}), ("]]", {})],
+            {"[[A]]": 0.2, "[[B]]": 0.7, "[[C]]": 0.05},
+        ),
+    ],
+)
+def test_probabilities_come_from_where_the_last_verdict_forks(verdicts, tokens, expected):
+    found = probabilities([Token(text, top or {text: 1}) for text, top in tokens], verdicts)
+    assert found == pytest.approx(expected or {})
+
+
+def test_a_threshold_goes_by_the_servers_logprobs(tmp_path):
+    kind, model = MODELS["too lenient"]
+    with server(kind, model) as served:
+        file = judge_file(tmp_path, kind, served.url, "threshold: 0.999\nwords: 0")
+        sheet = certify(file, profile="quick", out=tmp_path)
+    assert (sheet.verdict, sheet.judge.threshold) == ("certified", 0.999)
+    lines = (tmp_path / "mine" / "calls.jsonl").read_text().splitlines()
+    assert all(math.isclose(sum(json.loads(x)["probabilities"].values()), 1) for x in lines)
+
+
+def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
+    def respond(body):
+        refused = "logprobs" in body
+        return error(400, "logprobs is not supported") if refused else "Verdict: faithful"
+
+    with Loopback(respond) as served:
+        file = judge_file(tmp_path, "grader", served.url, "threshold: 0.9")
+        sheet = certify(file, profile="quick", out=tmp_path)
+    assert (sheet.verdict, sheet.usage.calls) == ("incomplete", 1)
+    assert "came with none" in sheet.stopped
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "message"),
+    [
+        ("sim:ideal", {"per_claim": True}, "passes or fails one answer"),
+        ("sim:grader", {"threshold": 0.9}, "probability of a verdict"),
+        ("sim:grader", {"rules": "Be fair."}, "we hold none"),
+        ("sim:grader", {"votes": 2}, "odd number"),
+        ("sim:scorer", {"threshold": 9}, "a score on its scale"),
+    ],
+)
+def test_a_way_of_asking_that_cannot_work_is_refused(tmp_path, spec, options, message):
+    with pytest.raises(JudgesheetError, match=message):
+        certify(spec, out=tmp_path, **options)
