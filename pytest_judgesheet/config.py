@@ -292,6 +292,13 @@ class Settings:
     per_claim: bool = _option(
         False, "", "ask a grader about each claim, and fail an answer for any", bool, decides=True
     )
+    no_claim: str | None = _option(
+        None,
+        "NAME",
+        "the passing label for a text that claims nothing, which is held to no threshold",
+        _name,
+        decides=True,
+    )
     votes: int = _option(
         1, "N", "take the majority of up to N replies, or the mean of N scores", _odd, decides=True
     )

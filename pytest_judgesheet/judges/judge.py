@@ -64,6 +64,8 @@ class Judge:
             if reason := self.why_not(option):
                 raise BadSetting(f"{flag(option)} {reason}. Leave it out.")
         self._check_threshold()
+        if settings.no_claim and settings.labels.get(settings.no_claim) != "pass":
+            raise BadSetting("--judge-no-claim must name one of the --judge-labels that mean pass.")
         if not self.kind.ranks and not (settings.measures or self.backend.measures):
             raise BadSetting(
                 f"{self.name} is a grader, and must say what it measures, since that decides which "
@@ -152,9 +154,18 @@ class Judge:
         readings = [(self._said(text).reading, p) for text, p in reply.probabilities.items()]
         if not readings or any(reading not in sides for reading, _ in readings):
             return None
+        likeliest = max(reply.probabilities, key=reply.probabilities.__getitem__)
+        if likeliest == self._no_claim:
+            return -math.log(_NEVER)
         yes = sum(sides[str(reading)] * p for reading, p in readings)
         no = sum((1 - sides[str(reading)]) * p for reading, p in readings)
         return math.log(max(yes, _NEVER) / max(no, _NEVER))
+
+    @cached_property
+    def _no_claim(self) -> str | None:
+        """The reply which says that a text claims nothing."""
+        texts = self.backend.prompt.verdict_texts() if self.backend.prompt else None
+        return (texts or {}).get(self.settings.no_claim or "")
 
     def said(self, reply: Reply) -> Said:
         return Said(None) if reply.cause else self._said(reply.text)

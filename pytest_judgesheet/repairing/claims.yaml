@@ -9,6 +9,10 @@
 - role: assistant
   content: 'Yes'
 - role: user
+  content: 'Claim: _Timetable_'
+- role: assistant
+  content: Greeting
+- role: user
   content: 'Claim: Joe Pike took over from Mara Quinn.'
 - role: assistant
   content: 'No'
@@ -25,17 +29,21 @@
 - role: assistant
   content: 'No'
 - role: user
+  content: 'Claim: I could be mistaken, though I believe the following.'
+- role: assistant
+  content: Greeting
+- role: user
   content: 'Claim: The trip takes 40 hours.'
 - role: assistant
   content: 'No'
 - role: user
-  content: 'Claim: *In short*'
-- role: assistant
-  content: Greeting
-- role: user
   content: 'Claim: On weekdays it departs at a quarter past seven.'
 - role: assistant
   content: 'Yes'
+- role: user
+  content: 'Claim: Reply'
+- role: assistant
+  content: Greeting
 - role: user
   content: 'Claim: Children under five travel free only on Sundays.'
 - role: assistant

@@ -1,4 +1,4 @@
-"""`judgesheet repair`: the search on each model in turn, one exam, and the page."""
+"""`judgesheet repair`: a search from each start in turn, the exam, and the page."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -35,8 +35,15 @@ EXAM_DRAWS = 1200
 class _Found:
     start: Start
     tried: Tried
-    is_worth_an_exam: bool
+    passes: bool
+    """In the search, if only narrowly."""
     on_rows: Verdicts = frozendict()
+    loses_on_rows: bool = False
+    """On those kept for the exam. It ends the repair, since no choice may rest on them."""
+
+    @property
+    def is_worth_an_exam(self) -> bool:
+        return self.passes and not self.loses_on_rows
 
     @property
     def options(self) -> Options:
@@ -84,12 +91,12 @@ class Repairing:
         for number, start in enumerate(self._job.starts, 1):
             with self._workshop(start, number, draws, reuse) as (workshop, tell):
                 found = self._search_in(workshop, start, tell)
-                if found.is_worth_an_exam and not found.tried.trial.faults:
+                if found.passes and not found.tried.trial.faults:
                     return found
                 closest.append(found)
                 if number < len(self._job.starts):
                     self._rows.keep_before()
-        return min(closest, key=lambda x: (not x.is_worth_an_exam, x.tried.trial.distance))
+        return min(closest, key=lambda x: (not x.passes, x.tried.trial.distance))
 
     def _search_in(
         self, workshop: Workshop, start: Start, tell: Callable[[Trial, str], None]
@@ -106,9 +113,8 @@ class Repairing:
             return _Found(start, Tried(start, closest, workshop.cost(closest)), False)
         is_changed = best.changes or not is_shipped
         on_rows = self._rows.compare(workshop, best.changes) if is_changed else {}
-        if loses := self._rows.loses("exam", workshop, best.changes):
-            tell(best, "is not examined, since it does worse on the labelled rows kept aside")
-        return _Found(start, Tried(start, best, workshop.cost(best)), not loses, on_rows)
+        loses = self._rows.loses("exam", workshop, best.changes)
+        return _Found(start, Tried(start, best, workshop.cost(best)), True, on_rows, loses)
 
     @contextmanager
     def _workshop(
@@ -171,6 +177,8 @@ class Repairing:
     def _story(self, found: _Found, sheet: Datasheet | None) -> Story:
         assert self._before
         job, notes = self._job, list(self._rows.findings(found.on_rows))
+        if found.loses_on_rows:
+            notes.append("It was not examined, since a repair may not lose on your labelled rows.")
         if not job.file.holds(self._text(found)):
             notes.append(f"{job.file.path} keeps its earlier set-up, which is certified.")
         elif keys_apart(found.options)[1]:

@@ -27,8 +27,13 @@ _OF_THIS_RUN = ("out", "plan", "reuse", "max_calls", "max_cost")
 
 
 CLAIMS_PROMPT = Path(__file__).with_name("claims.yaml")
-_CLAIMS = {"labels": "Yes=pass,Greeting=pass,No=fail", "per_claim": True, "prompt": CLAIMS_PROMPT}
-_OF_A_PROMPT = ("prompt", "labels", "format", "verdict", "field", "threshold", "rules", "fence")
+_CLAIMS = {
+    "prompt": CLAIMS_PROMPT,
+    "labels": "Yes=pass,Greeting=pass,No=fail",
+    "no_claim": "Greeting",
+    "per_claim": True,
+}
+_OF_A_PROMPT = (*_CLAIMS, "format", "verdict", "field", "threshold", "rules", "fence")
 
 
 @dataclass(frozen=True)

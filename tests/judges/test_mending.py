@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from loopback import Loopback, error
+from loopback import Loopback, completion, error
 from mendable import MODELS, judge_file, server
 
 from pytest_judgesheet import JudgesheetError, certify
@@ -159,6 +159,20 @@ def test_a_threshold_goes_by_the_servers_logprobs(tmp_path):
     assert all(math.isclose(sum(json.loads(x)["probabilities"].values()), 1) for x in lines)
 
 
+@pytest.mark.parametrize(("more", "verdict"), [("", "fail"), ("no-claim: Chat", "pass")])
+def test_a_text_that_claims_nothing_is_held_to_no_threshold(tmp_path, more, verdict):
+    top = [{"token": x, "logprob": math.log(p)} for x, p in {"Chat": 0.6, "No": 0.4}.items()]
+    reply = completion("Chat")
+    reply.body["choices"][0]["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
+    (tmp_path / "p.txt").write_text("{context} {answer} Say Yes, No or Chat.")
+    keys = "labels: {Yes: pass, No: fail, Chat: pass}\nmeasures: faithfulness\nthreshold: 0.9"
+    with Loopback(lambda body: reply) as served:
+        file = tmp_path / "j.yaml"
+        file.write_text(f"model: openai/m\napi-base: {served.url}\nprompt: p.txt\n{keys}\n{more}")
+        sheet = certify(file, profile="quick", out=tmp_path)
+    assert sheet.metrics["false_pass"].value == (verdict == "pass")
+
+
 def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
     def respond(body):
         refused = "logprobs" in body
@@ -177,6 +191,7 @@ def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
         ("sim:ideal", {"per_claim": True}, "passes or fails one answer"),
         ("sim:grader", {"threshold": 0.9}, "probability of a verdict"),
         ("sim:grader", {"rules": "Be fair."}, "we hold none"),
+        ("sim:grader", {"no_claim": "Chat"}, "that mean pass"),
         ("sim:grader", {"votes": 2}, "odd number"),
         ("sim:scorer", {"threshold": 9}, "a score on its scale"),
     ],

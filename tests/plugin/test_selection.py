@@ -152,7 +152,7 @@ def test_a_failure_reads_as_a_finding_and_points_into_the_journal(judged):
     )
     run.result.stdout.re_match_lines(
         [
-            r"Asking in both orders should remove most of it, and still find the better of two",
+            r"Asking in both orders should remove most of it, if the judge can tell better from",
             r"  pytest judgesheet --judge=sim:mixed --judge-reuse --judge-both-orders",
         ],
         consecutive=True,

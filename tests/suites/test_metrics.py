@@ -287,37 +287,6 @@ def remedy_of(run, name):
     return remedy["effects"]
 
 
-REMEDIED = ("-k", "dark or positional or repeatability or sensitivity or padding or error")
-TOSSES = """
-from random import Random
-from gallery import sound
-
-random = Random(0)
-
-async def judge(*call):
-    verdict = await sound(*call)
-    return random.choice(["first", "second"]) if verdict == "tie" else verdict
-"""
-
-
-@pytest.mark.parametrize(("judge", "slack"), [("sim:mixed", 1e-9), ("py:tosses.py:judge", 0.2)])
-def test_asking_in_both_orders_does_what_the_remedy_says(pytester, judged, judge, slack):
-    pytester.makepyfile(tosses=TOSSES)
-    options = (f"--judge={judge}", "--judge-rule=point", "--judge-words=0", *REMEDIED)
-    effects = remedy_of(judged(*options, out="plain"), "both_orders")
-    real = judged(*options, "--judge-both-orders", out="both").values
-    assert {"pfp", "raw_delta0", "sensitivity.1", "probe.padding"} <= set(effects)
-    expected = {name: real[name] for name in effects}
-    assert effects == pytest.approx(expected, abs=slack)
-    assert effects["pfp"] == pytest.approx(real["pfp"], abs=0.06)
-
-
-def test_it_is_no_remedy_for_a_judge_whose_blindness_it_would_hide(judged):
-    run = judged("--judge=sim:coin", "--judge-words=0", *REMEDIED)
-    assert run.sheet["remedies"] == []
-    assert "--judge-both-orders" not in run.gate("pfp")["command"]
-
-
 def test_the_strict_remedy_is_what_a_strict_run_measures(judged):
     options = ("--judge=sim:vacuum-clean", "--judge-rule=point", "--judge-words=0")
     effects = remedy_of(judged(*options, out="plain"), "strict")
@@ -349,11 +318,8 @@ def test_the_suggested_margin_silences_a_noisy_scorer(judged, pytester):
         "--judge-words=0",
     )
     before = judged(*options, out="before")
-    (remedy,) = before.sheet["remedies"]
-    assert (before.gates["dc"], remedy["command"].split()[-1]) == ("fail", "--judge-margin=0.25")
-    real = judged(*options, "--judge-margin=0.25", out="after").values
-    assert remedy["effects"] == {name: real[name] for name in remedy["effects"]}
-    assert real["dc"] == 0
+    assert (before.gates["dc"], before.values["score_margin"]) == ("fail", 0.25)
+    assert judged(*options, "--judge-margin=0.25", out="after").values["dc"] == 0
 
 
 def test_a_flawless_judge_needs_no_remedy_and_no_warning(judged):

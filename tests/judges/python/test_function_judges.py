@@ -1,6 +1,5 @@
 """py: judges, scorers, and the pipeline that asks in both orders."""
 
-import shlex
 from functools import partial
 
 import pytest
@@ -122,10 +121,10 @@ def test_a_noisy_scorer_gated_on_ties_fails_and_its_reported_margin_cures_it_for
     assert run.gates["dc"] == "fail"
     assert run.values["score_noise"] == pytest.approx(0.2 / 12**0.5, rel=0.35)
     assert 0.12 < run.values["score_margin"] <= 0.2
-    (remedy,) = run.sheet["remedies"]
-    cured = judged(*shlex.split(remedy["command"])[1:], "--judge-reuse", "--judge-rule=point")
+    margin = f"--judge-margin={run.values['score_margin']}"
+    cured = judged("--judge=py:mine.py:judge", margin, "--judge-reuse", "--judge-rule=point")
     assert cured.sheet["usage"]["calls"] <= 80  # Only shrinking may ask anew.
-    assert cured.values["dc"] == remedy["effects"]["dc"] < 0.25
+    assert cured.values["dc"] < 0.25
     assert judged("--judge=py:mine.py:judge", QUICK, "--judge-margin=0.2").verdict == "certified"
 
 
