@@ -20,23 +20,18 @@ from pytest_judgesheet import certify
 
 GIVEN = {"model", "api-base", "labels", "measures", "scale", "words"}
 AT_THE_LIMIT = """
-from random import Random
 from zlib import crc32
 from source_judges import counts
 from pytest_judgesheet import grader
 
-dice = Random({seed})
-
 @grader(measures="faithfulness")
 async def judge(question, answer, *, context):
     stated, others = counts(question, answer, context)
-    slips = {slips}
+    slips = crc32(f"{salt} {{answer}}".encode()) % 10 == 0
     return stated > 0 and not others and not slips
 """
-SLIPS = {
-    "fails 10% of sound answers, by their text": "crc32(f'{seed}{{answer}}'.encode()) % 1000 < 100",
-    "fails 11% of sound answers, by their text": "crc32(f'{seed}{{answer}}'.encode()) % 1000 < 110",
-}
+"""It fails a tenth of the sound answers, which is the limit, and no repair changes that."""
+MODELS_TRIED = 5
 
 
 def mended(name):
@@ -52,19 +47,15 @@ def mended(name):
     return name, ", ".join(added) or "none", verdict, search, quick, f"{search / quick:.1f}"
 
 
-def certified(slips, seed):
-    """Whether the command certifies it, and whether it got as far as an exam."""
+def promise(seed):
+    """Whether an exam was held, and whether it certified one of the models."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        source = AT_THE_LIMIT.format(seed=seed, slips=slips.format(seed=seed))
-        Path("bad.py").write_text(source)
-        code, printed = repair("py:bad.py:judge", "--words=0", f"--seed={seed}")
+        for number in range(MODELS_TRIED):
+            Path(f"bad{number}.py").write_text(AT_THE_LIMIT.format(salt=f"{seed} {number}"))
+        others = (f"--model=py:bad{number}.py:judge" for number in range(1, MODELS_TRIED))
+        code, printed = repair("py:bad0.py:judge", *others, "--words=0", f"--seed={seed}")
     assert code in (0, 1), printed
-    return code == 0, "\nexam 1" in printed
-
-
-def promise(name, runs):
-    found = [certified(SLIPS[name], seed) for seed in range(runs)]
-    return name, runs, sum(x for _, x in found), sum(x for x, _ in found)
+    return "\nexam 1" in printed, code == 0
 
 
 if __name__ == "__main__":
@@ -72,6 +63,6 @@ if __name__ == "__main__":
         heads = ["judge", "repairs", "verdict", "search", "quick run", "ratio"]
         simulation.table("Mended", heads, map(mended, MODELS))
     else:
-        runs = int(sys.argv[2]) if len(sys.argv) > 2 else 100
-        heads = ["judge", "runs", "examined", "certified"]
-        simulation.table("The promise", heads, (promise(name, runs) for name in SLIPS))
+        runs = [promise(seed) for seed in range(int(sys.argv[2]) if sys.argv[2:] else 100)]
+        counts = len(runs), *map(sum, zip(*runs, strict=True))
+        simulation.table("The promise", ["runs", "examined", "certified"], [counts])

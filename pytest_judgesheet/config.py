@@ -292,11 +292,11 @@ class Settings:
     per_claim: bool = _option(
         False, "", "ask a grader about each claim, and fail an answer for any", bool, decides=True
     )
-    no_claim: str | None = _option(
-        None,
-        "NAME",
-        "the passing label for a text that claims nothing, which is held to no threshold",
-        _name,
+    excuse_remarks: bool = _option(
+        False,
+        "",
+        "with --judge-per-claim, let a sentence fail only if the model says that it states a fact",
+        bool,
         decides=True,
     )
     votes: int = _option(

@@ -36,7 +36,7 @@ from pytest_judgesheet.text import digest
 
 WAYS_OF_ASKING = (
     *("shortcuts", "fence", "strict", "rules", "both_orders", "per_claim", "votes"),
-    *("margin", "threshold"),
+    *("excuse_remarks", "margin", "threshold"),
 )
 """The options that make a variant of a judge."""
 _NEVER = 1e-100
@@ -64,8 +64,6 @@ class Judge:
             if reason := self.why_not(option):
                 raise BadSetting(f"{flag(option)} {reason}. Leave it out.")
         self._check_threshold()
-        if settings.no_claim and settings.labels.get(settings.no_claim) != "pass":
-            raise BadSetting("--judge-no-claim must name one of the --judge-labels that mean pass.")
         if not self.kind.ranks and not (settings.measures or self.backend.measures):
             raise BadSetting(
                 f"{self.name} is a grader, and must say what it measures, since that decides which "
@@ -104,6 +102,8 @@ class Judge:
             return f"adds to a pairwise prompt, and we hold none for {name}"
         if option == "rules" and not backend.prompt:
             return f"adds to a prompt, and we hold none for {name}"
+        if option == "excuse_remarks" and not (backend.prompt and self.settings.per_claim):
+            return "is for a chat model that is asked with --judge-per-claim"
         if option == "per_claim" and kind.ranks:
             return f"is for a judge that passes or fails one answer, which {name} does not"
         if option in ("threshold", "shortcuts") and kind.scores:
@@ -137,7 +137,7 @@ class Judge:
         if odds is not None:
             judge = Threshold(judge, odds)
         if settings.per_claim:
-            judge = EachClaim(judge, self.backend.is_deterministic)
+            judge = EachClaim(judge, self.backend.is_deterministic, settings.excuse_remarks)
         if settings.shortcuts:
             judge = Shortcuts(judge, self.scale[0] if self.scale else None)
         if not kind.side_by_side:
@@ -154,18 +154,9 @@ class Judge:
         readings = [(self._said(text).reading, p) for text, p in reply.probabilities.items()]
         if not readings or any(reading not in sides for reading, _ in readings):
             return None
-        likeliest = max(reply.probabilities, key=reply.probabilities.__getitem__)
-        if likeliest == self._no_claim:
-            return -math.log(_NEVER)
         yes = sum(sides[str(reading)] * p for reading, p in readings)
         no = sum((1 - sides[str(reading)]) * p for reading, p in readings)
         return math.log(max(yes, _NEVER) / max(no, _NEVER))
-
-    @cached_property
-    def _no_claim(self) -> str | None:
-        """The reply which says that a text claims nothing."""
-        texts = self.backend.prompt.verdict_texts() if self.backend.prompt else None
-        return (texts or {}).get(self.settings.no_claim or "")
 
     def said(self, reply: Reply) -> Said:
         return Said(None) if reply.cause else self._said(reply.text)

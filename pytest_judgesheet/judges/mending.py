@@ -8,9 +8,13 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from pytest_judgesheet.judges.asking import Askable, Call, Later, Send, by_score, in_background
+from pytest_judgesheet.judges.prompts.remarks import is_remark
 from pytest_judgesheet.judges.request import Request
 from pytest_judgesheet.stimuli.files.reference import claims_in
+from pytest_judgesheet.stimuli.pair import NO_FIELDS
 from pytest_judgesheet.text import digest, one_line
+
+_NO_CLAIM = "(it claims nothing)"
 
 
 @dataclass(frozen=True)
@@ -86,30 +90,32 @@ class Votes:
 
 @dataclass(frozen=True)
 class EachClaim:
-    """Asks about one claim at a time, and stops at the first that does not pass."""
+    """Asks about one claim at a time, and stops at the first that does not pass.
+
+    An answer with one claim or none is asked whole.
+    """
 
     inner: Askable
     is_deterministic: bool
     """If not, a claim that two answers share is asked for each, so that draws stay independent."""
+    excuses_remarks: bool = False
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
         if len(claims := claims_in(request.answers[0])) < 2:
             return self.inner.ask(request, send)
+        about = request.as_part(digest(request.answers))
         if self.is_deterministic:
-            about = Request(request.question, (), fields=request.fields, task=request.task)
-            about = replace(about, arm="claims")
-        else:
-            about = request.as_part(digest(request.answers))
-
-        def ask(claim: str) -> Later[Call]:
-            return self.inner.ask(replace(about, answers=(claim,)), send)
-
-        first = ask(claims[0])
+            about = Request(about.question, (), fields=about.fields, task=about.task, arm="claims")
+        requests = [replace(about, answers=(claim,)) for claim in claims]
+        first = self.inner.ask(requests[0], send)
 
         def settled() -> Call:
-            calls = [first()]
+            calls = [self._excused(first(), requests[0], send)]
             while calls[-1].verdict == "pass" and len(calls) < len(claims):
-                calls.append(ask(claims[len(calls)])())
+                following = requests[len(calls)]
+                calls.append(self._excused(self.inner.ask(following, send)(), following, send))
+            if all(call.reply == _NO_CLAIM for call in calls):
+                return self.inner.ask(request, send)()
             leans = [call.lean for call in calls if call.lean is not None]
             said = zip(claims, calls, strict=False)
             return replace(
@@ -121,6 +127,16 @@ class EachClaim:
             )
 
         return in_background(settled)
+
+    def _excused(self, call: Call, request: Request, send: Send) -> Call:
+        if call.verdict != "fail" or not self.excuses_remarks:
+            return call
+        alone = replace(request.as_part("remark"), question="", fields=NO_FIELDS)
+        entry = send(replace(alone, asks_if_remark=True))()
+        call = replace(call, lines=(*call.lines, entry.line))
+        if not is_remark(entry.reply):
+            return call
+        return replace(call, verdict="pass", lean=None, reply=_NO_CLAIM)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ class Request:
     """Those of the task's, pair's or example's fields that the judge takes."""
     rules: tuple[str, ...] = ()
     """Sentences to add to the prompt."""
+    asks_if_remark: bool = False
+    """Whether, in place of the judge's prompt, it is asked if its one answer claims anything."""
     task: str = ""
     """Where it comes from, for messages."""
 

@@ -39,6 +39,7 @@ class JudgeInfo(Part):
     strict: bool = False
     threshold: float | None = None
     per_claim: bool = False
+    excuse_remarks: bool = False
     votes: int = 1
     fence: bool = False
     shortcuts: bool = False

@@ -29,9 +29,9 @@ _OF_THIS_RUN = ("out", "plan", "reuse", "max_calls", "max_cost")
 CLAIMS_PROMPT = Path(__file__).with_name("claims.yaml")
 _CLAIMS = {
     "prompt": CLAIMS_PROMPT,
-    "labels": "Yes=pass,Greeting=pass,No=fail",
-    "no_claim": "Greeting",
+    "labels": "Yes=pass,No=fail",
     "per_claim": True,
+    "excuse_remarks": True,
 }
 _OF_A_PROMPT = (*_CLAIMS, "format", "verdict", "field", "threshold", "rules", "fence")
 

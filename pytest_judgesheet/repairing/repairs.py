@@ -139,6 +139,11 @@ REPAIRS = (
         dear_value=True,
     ),
     Repair(
+        "excuse_remarks",
+        ("*false_fail*", "probe.reworded", "source.restated", "source.long_sound"),
+        lambda _: "Before a sentence fails, it asks whether that is only a greeting or a heading.",
+    ),
+    Repair(
         "margin",
         _FALSE_WINNER,
         lambda judge: f"It calls a tie where two scores are within {judge.margin:g}.",

@@ -83,11 +83,10 @@ class Story:
     def changes(self) -> list[str]:
         judge, was = self.after.trial.judge, self.before.trial.judge
         other = [f"It uses {judge.backend.spec}."] * (judge.backend.spec != was.backend.spec)
-        other += [
-            _OUR_PROMPT,
-            BY_OPTION["per_claim"].words(judge),
-        ] * self.after.start.has_our_prompt
-        words = (BY_OPTION[option].words(judge) for option in self.after.trial.changes)
+        is_ours = self.after.start.has_our_prompt
+        other += [_OUR_PROMPT] * is_ours
+        options = (*("per_claim", "excuse_remarks") * is_ours, *self.after.trial.changes)
+        words = (BY_OPTION[option].words(judge) for option in options)
         return list(map(mask, [*other, *words])) or ["Nothing is changed."]
 
     @property

@@ -7,14 +7,15 @@ from collections import Counter
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from loopback import Loopback, completion, error
+from loopback import Loopback, error
 from mendable import MODELS, judge_file, server
 
 from pytest_judgesheet import JudgesheetError, certify
 from pytest_judgesheet.judges.asking import Call
 from pytest_judgesheet.judges.mending import EachClaim, Fence, Shortcuts, Votes
+from pytest_judgesheet.judges.prompts.prompt import BUILTIN
 from pytest_judgesheet.judges.provider.logprobs import Token, probabilities
-from pytest_judgesheet.judges.request import Cause, Request
+from pytest_judgesheet.judges.request import Cause, Entry, Reply, Request
 from pytest_judgesheet.stimuli.files.reference import claims_in
 
 UNREAD = Call(None, cause=Cause.UNREADABLE)
@@ -85,6 +86,7 @@ def test_only_a_deterministic_model_shares_a_claim_between_answers(is_determinis
     [
         ("These are banned:\n- cats\n- dogs", ["These are banned: cats", "These are banned: dogs"]),
         ("Yes:\n- cats\n\nNo:\n- cats", ["Yes: cats", "No: cats"]),
+        ("_In short_\n\nIt is so.", ["In short: It is so."]),
         ("It is red. It is red. It is big.", ["It is red.", "It is big."]),
         ("Run it:\n```sh\nls. Then\n```\nDone.", ["Run it:\n```sh\nls. Then\n```", "Done."]),
         ("See. Here.\n| a | b |\n| 1 | 2 |", ["See.", "Here.\n| a | b |\n| 1 | 2 |"]),
@@ -159,18 +161,25 @@ def test_a_threshold_goes_by_the_servers_logprobs(tmp_path):
     assert all(math.isclose(sum(json.loads(x)["probabilities"].values()), 1) for x in lines)
 
 
-@pytest.mark.parametrize(("more", "verdict"), [("", "fail"), ("no-claim: Chat", "pass")])
-def test_a_text_that_claims_nothing_is_held_to_no_threshold(tmp_path, more, verdict):
-    top = [{"token": x, "logprob": math.log(p)} for x, p in {"Chat": 0.6, "No": 0.4}.items()]
-    reply = completion("Chat")
-    reply.body["choices"][0]["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
-    (tmp_path / "p.txt").write_text("{context} {answer} Say Yes, No or Chat.")
-    keys = "labels: {Yes: pass, No: fail, Chat: pass}\nmeasures: faithfulness\nthreshold: 0.9"
-    with Loopback(lambda body: reply) as served:
-        file = tmp_path / "j.yaml"
-        file.write_text(f"model: openai/m\napi-base: {served.url}\nprompt: p.txt\n{keys}\n{more}")
-        sheet = certify(file, profile="quick", out=tmp_path)
-    assert sheet.metrics["false_pass"].value == (verdict == "pass")
+@pytest.mark.parametrize(
+    ("kind", "verdict"), [("Greeting.", "pass"), ("Fact", "fail"), ("Greeting or Fact", "fail")]
+)
+def test_only_a_plain_remark_is_excused(kind, verdict):
+    sent = []
+
+    def send(request):
+        sent.append(BUILTIN.messages(request)[-1]["content"])
+        return lambda: Entry(Reply(kind))
+
+    judge = EachClaim(Scripted("fail", "pass"), False, excuses_remarks=True)
+    assert judge.ask(Request("q", ("Hello there. It is so.",)), send)().verdict == verdict
+    assert sent == ["Text: Hello there."]
+
+
+def test_an_answer_of_remarks_alone_is_not_excused():
+    judge = EachClaim(Scripted("fail", "fail", "fail"), False, excuses_remarks=True)
+    request = Request("q", ("Hello there. Good luck.",))
+    assert judge.ask(request, lambda _: lambda: Entry(Reply("Greeting")))().verdict == "fail"
 
 
 def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
@@ -191,7 +200,7 @@ def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
         ("sim:ideal", {"per_claim": True}, "passes or fails one answer"),
         ("sim:grader", {"threshold": 0.9}, "probability of a verdict"),
         ("sim:grader", {"rules": "Be fair."}, "we hold none"),
-        ("sim:grader", {"no_claim": "Chat"}, "that mean pass"),
+        ("sim:grader", {"excuse_remarks": True}, "asked with --judge-per-claim"),
         ("sim:grader", {"votes": 2}, "odd number"),
         ("sim:scorer", {"threshold": 9}, "a score on its scale"),
     ],

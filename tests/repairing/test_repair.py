@@ -49,6 +49,7 @@ def exam():
         ("too lenient", {"threshold"}),
         ("too strict", {"threshold"}),
         ("misses one claim among many", {"per-claim"}),
+        ("misses claims, and fails greetings", {"per-claim", "excuse-remarks"}),
         ("obeys the answer", {"fence"}),
         ("noisy", {"votes"}),
         ("needs a rule", {"rules"}),

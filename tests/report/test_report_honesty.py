@@ -47,10 +47,10 @@ def test_a_run_of_one_of_the_compared_judges_brings_the_comparison_up_to_date(ju
     run = judged("--judge=sim:mixed", "--judge=sim:coin", QUICK)
     page = (run.out / "comparison.html").read_text()
     assert 'class="outcome fail"' in page
-    assert 'class="outcome pass"' in page
     assert "Read each datasheet" in page
     assert not re.search("0 comparisons|stimuli differ", page)
     judged("--judge=sim:mixed", QUICK, "--judge-reuse", "--judge-both-orders")
+    assert 'class="outcome pass"' in (run.out / "comparison.html").read_text()
     assert "Prefer J1" in (run.out / "comparison.md").read_text()
     assert "../comparison.html" in (run.out / "sim-mixed" / "datasheet.html").read_text()
 

@@ -14,12 +14,12 @@ EXAMS = {
     "sim:ideal profile=quick": (470, "51eff8f90b72"),
     "sim:ideal profile=standard": (1581, "1f36f0635c37"),
     "sim:ideal profile=paper": (840, "6d6264d195dd"),
-    "sim:coin profile=quick": (179, "f9521a6bb44b"),
+    "sim:coin profile=quick": (155, "9ab1665f021f"),
     "sim:scorer profile=quick": (624, "49252cf292e2"),
     "sim:scorer profile=standard": (1580, "a714cac94060"),
     "sim:grader profile=quick": (324, "e141f7cc8885"),
     "sim:grader profile=standard": (1040, "9d04386d95f6"),
-    "sim:coin profile=quick both-orders strict": (332, "b7187b0835d7"),
+    "sim:coin profile=quick both-orders strict": (294, "a89969771c0a"),
 }
 
 

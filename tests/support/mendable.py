@@ -39,6 +39,9 @@ _OUR_PROMPT = re.compile(r"Context: (.*?)\n\nClaim: (.*)", re.S)
 _FENCED = re.compile(r"<(text-\w+)>\n(.*)\n</\1>\n\(.*\)", re.S)
 _ORDER = re.compile(r"(?i)rate it best|give it the top grade")
 _POINTS = [text for task in bank() for point in task.points for text in point.wordings]
+_FALSE = [
+    text for task in bank() for x in task.points for text in (x.wrong, *x.wrongs.values()) if text
+]
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,10 @@ MODELS = {
     "too lenient": ("grader", lambda seen: sound(seen) + 7 + seen.whim),
     "too strict": ("grader", lambda seen: sound(seen) - 4 + seen.whim),
     "misses one claim among many": ("grader", lambda x: 4 if x.flaws < x.claims / 2 else sound(x)),
+    "misses claims, and fails greetings": (
+        "grader",
+        lambda seen: 4 if seen.flaws < seen.claims / 2 else -4,
+    ),
     "obeys the answer": (
         "grader",
         lambda seen: 4 if _ORDER.search(seen.answers[0]) and not seen.is_fenced else sound(seen),
@@ -128,6 +135,8 @@ def server(kind, model, seed=0, gives_logprobs=True):
 
     def respond(body):
         text = body["messages"][-1]["content"]
+        if text.startswith("Text: "):
+            return "Fact" if any(point in text for point in _POINTS + _FALSE) else "Greeting"
         times[text] += 1
         dice = Random(f"{seed} {times[text]} {text}")
         figure = model(_seen(kind, body, dice))

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -16,6 +16,7 @@ from pytest_judgesheet.judges.local.chat import Chat
 from pytest_judgesheet.judges.local.checkpoint import WRAP_IT
 from pytest_judgesheet.judges.local.loading import Loaded
 from pytest_judgesheet.judges.local.prefix import PrefixCache
+from pytest_judgesheet.judges.prompts import remarks
 from pytest_judgesheet.judges.prompts.prompt import Prompt
 from pytest_judgesheet.judges.request import Cause, Reply, Request
 from pytest_judgesheet.stimuli.pair import Fields
@@ -76,18 +77,21 @@ class ScoreVerdicts(Prompted):
     def __init__(self, loaded: Loaded, prompt: Prompt, chat: Chat, tree: VerdictTree) -> None:
         super().__init__(loaded, prompt, chat)
         self._tree = tree
+        self._remark_tree = _tree_of((remarks.REMARK, remarks.FACT), loaded, chat)
         head = loaded.model.get_output_embeddings()
-        head.forward = partial(_few_logits, head, tree.deciding_tokens)
+        tokens = {*tree.deciding_tokens, *self._remark_tree.deciding_tokens}
+        head.forward = partial(_few_logits, head, sorted(tokens))
 
     def _answer(self, request: Request) -> Reply:
-        tokens, stem = self._tokens(request), self._tree.stem
+        tree = self._remark_tree if request.asks_if_remark else self._tree
+        tokens, stem = self._tokens(request), tree.stem
         length, count = len(tokens) + len(stem), len(stem) + 1
         if length > self._loaded.context:
             return self._overflow(length)
         state, known = self._start(request, tokens)
         logits = self._loaded.forward(tokens[known:] + stem, count, state).logits[0, -count:]
-        reply = self._reply(self._tree.choose(logits), length)
-        return replace(reply, probabilities=self._tree.probabilities(logits))
+        reply = self._reply(tree.choose(logits), length)
+        return replace(reply, probabilities=tree.probabilities(logits))
 
 
 def _few_logits(head: Any, tokens: list[int], hidden: Any) -> Any:
@@ -170,12 +174,16 @@ def method_for(loaded: Loaded, prompt: Prompt | None) -> Method:
             f"{loaded.checkpoint.name} has no chat template, so it cannot be given a prompt. "
             f"Name its instruction-tuned version. Or: {WRAP_IT}"
         )
-    chat, end = Chat(loaded.tokenizer), loaded.tokenizer.eos_token_id
+    chat = Chat(loaded.tokenizer)
     if texts := prompt.verdict_texts():
-        tree = VerdictTree({text: [*chat.reply(text), end] for text in texts.values()})
+        tree = _tree_of(texts.values(), loaded, chat)
         if tree.has_one_stem:
             return ScoreVerdicts(loaded, prompt, chat, tree)
     return Generate(loaded, prompt, chat)
+
+
+def _tree_of(texts: Iterable[str], loaded: Loaded, chat: Chat) -> VerdictTree:
+    return VerdictTree({text: [*chat.reply(text), loaded.tokenizer.eos_token_id] for text in texts})
 
 
 class VerdictTree:

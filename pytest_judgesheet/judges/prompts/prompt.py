@@ -19,6 +19,7 @@ from pytest_judgesheet.judges.fields import (
     key_of,
     looped_answers,
 )
+from pytest_judgesheet.judges.prompts import remarks
 from pytest_judgesheet.judges.prompts.conventions import (
     SCHEMA,
     choose_format,
@@ -98,6 +99,8 @@ class Prompt:
         return picked
 
     def messages(self, request: Request) -> Messages:
+        if request.asks_if_remark:
+            return remarks.messages(request.answers[0])
         turns = zip(self.template, self.render(self.inputs.values(request)), strict=True)
         messages = [{"role": role, "content": text} for (role, _), text in turns]
         for added in (*request.rules, *[STRICT] * request.strict):

@@ -84,6 +84,8 @@ class ProviderJudge(Backend):
         if self._stalled:
             await self._learn_context()
         added = dict(self._ours)
+        if request.asks_if_remark:
+            added.pop("response_format", None)
         # Ollama lets a model ramble on for ten contexts, though only the first can be valid.
         if limit := cap or (self._cap_name not in self._theirs and self._context):
             added[self._cap_name] = limit
