@@ -24,3 +24,14 @@ def test_a_prompt_that_alone_is_too_long_is_an_overflow(judged, llamacpp, pytest
     pytester.makepyfile("def test_huge(judge):\n    judge.compare('Why?', 'So. ' * 600, 'No.')")
     run = measure(judged, llamacpp, ".", "-k", "test_huge")
     assert {call["cause"] for call in run.journal} == {"context_overflow"}
+
+
+def test_its_logprobs_give_each_verdict_a_probability(judged, llamacpp):
+    options = "--judge-threshold=0.6", "--judge-concurrency=1", "-k", "dark_current"
+    run = measure(judged, llamacpp, *options)
+    read = [call for call in run.journal if call["verdict"]]
+    assert read
+    for call in read:
+        odds = call["probabilities"]
+        assert json.loads(max(odds, key=odds.get)) == json.loads(call["reply"])
+        assert 0 < min(odds.values()) < max(odds.values()) <= 1

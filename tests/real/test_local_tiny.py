@@ -503,3 +503,21 @@ def test_a_grader_chooses_among_its_labels(build, save, prompt, monkeypatch, lab
     [reply] = ask(save(build()), [Request("Why?", ("Because.",))], prompt=settings)
     assert reply.params["method"] == method
     assert (reply.text in labels) == (method == "score_verdicts")
+
+
+def test_a_verdicts_probability_is_the_models_own(build, save, tokenizer, prompt):
+    labels = Settings.read({"labels": "Yes=pass,No=fail"}).labels
+    settings = replace(prompt(None, "Say Yes or No.\n{answer}"), labels=labels)
+    model, request = build(), Request("Why?", ("Because.",))
+    remark = replace(request, asks_if_remark=True)
+    for asked, reply in zip(
+        (request, remark), ask(save(model), [request, remark], prompt=settings), strict=True
+    ):
+        inputs = tokenizer.apply_chat_template(
+            prompt_of(settings).messages(asked), add_generation_prompt=True, return_tensors="pt"
+        )
+        words = ["Greeting", "Fact"] if asked is remark else ["Yes", "No"]
+        firsts = [tokenizer.encode(word)[0] for word in words]
+        shares = model(**inputs).logits[0, -1, firsts].softmax(0).tolist()
+        assert reply.probabilities == pytest.approx(dict(zip(words, shares, strict=True)), abs=1e-4)
+        assert reply.text == max(words, key=reply.probabilities.get)

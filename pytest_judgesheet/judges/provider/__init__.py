@@ -137,9 +137,14 @@ class ProviderJudge(Backend):
         overflows = self._context and sum(tokens) > self._context
         cause = Cause.CONTEXT_OVERFLOW if overflows else answer.cause
         cost = self._tariff.charge(messages, answer, cap) if self._tariff else answer.billed
+        return Reply(answer.text, cause, answer.model, sent, *tokens, cost, self._odds(answer))
+
+    def _odds(self, answer: Completion) -> dict[str, float]:
+        """Empty unless they are from the place in the reply that gives its verdict."""
         verdicts = self.prompt.verdict_texts() if answer.tokens else None
         odds = probabilities(answer.tokens, list(verdicts.values())) if verdicts else {}
-        return Reply(answer.text, cause, answer.model, sent, *tokens, cost, odds)
+        agrees = odds and self.prompt.read(next(iter(odds))) == self.prompt.read(answer.text)
+        return odds if agrees else {}
 
     def _excuse(
         self, answer: Completion, added: Mapping[str, Any], cap: int | None, cost: float
