@@ -13,6 +13,7 @@ from pytest_judgesheet.engine.engine import Engine
 from pytest_judgesheet.engine.journal import ROWS, RUN_FILES, Folder, file_name
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.findings.provenance import judge_info
+from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.judge_file import read_judge_file
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.report.files import check_is_for_audits, write_reports
@@ -21,12 +22,13 @@ from pytest_judgesheet.running.plan import Pace
 from pytest_judgesheet.running.progress import Progress
 from pytest_judgesheet.running.setup import Given
 from pytest_judgesheet.stimuli.files.gold import PERSON
+from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.text import count
 from pytest_judgesheet.using import wording
 from pytest_judgesheet.using.assertions import Use
 from pytest_judgesheet.using.bench import Bench, near
 from pytest_judgesheet.using.results import GOOD, RowResult, caveats, every_result, requests_for
-from pytest_judgesheet.using.rows import read_rows, units
+from pytest_judgesheet.using.rows import SystemRow, read_rows, units
 
 SECONDS_BETWEEN_LINES = 10
 RETRIES = 2
@@ -61,7 +63,9 @@ def grade(
         print(f"Grading {count(len(read[0]), 'row')}", file=sys.stderr)
         checked = [bench.checked(use.file, criterion) for criterion in criteria]
         work = list(zip(checked, read, strict=True))
-        needed = {by.engine: len(own) * requests_for(by, own[0]) for by, own in work}
+        needed = {
+            by.engine: _verdicts(by.judge, own) * requests_for(by, own[0]) for by, own in work
+        }
         for engine, requests in () if has_budget else needed.items():
             engine.budget.max_calls += RETRIES * requests * len(judges)
         checks = {engine: len(engine.entries) for engine in needed}
@@ -82,6 +86,12 @@ def _claimed(path: Path, inputs: Sequence[Path], held: ExitStack) -> Folder:
     held.callback(folder.release)
     folder.archive()
     return folder
+
+
+def _verdicts(judge: Judge, rows: Sequence[SystemRow]) -> int:
+    if not judge.settings.per_claim:
+        return len(rows)
+    return sum(len(claims_in(row.given.shown.answers[0])) or 1 for row in rows)
 
 
 def _pace(needed: Mapping[Engine, int], checks: Mapping[Engine, int]) -> Pace:

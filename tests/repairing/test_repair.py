@@ -11,6 +11,7 @@ from loopback import Loopback
 from mendable import MODELS, judge_file, repair, server, sound
 
 from pytest_judgesheet import load_certified
+from pytest_judgesheet.cli import main
 from pytest_judgesheet.stimuli.bank import bank
 from pytest_judgesheet.stimuli.phrases import for_practice, phrases
 
@@ -77,6 +78,18 @@ def test_the_repaired_judge_can_be_used():
             passed, failed = judge.grade_all(rows)
     assert (passed.verdict, failed.verdict) == ("pass", "fail")
     assert failed.reason.splitlines()[-1].startswith(f'On "{task.points[2].wrong}"')
+
+
+def test_grading_by_claim_gets_a_budget_for_every_claim(capsys):
+    task = bank()[0]
+    row = {"question": task.question, "context": task.context}
+    answers = (" ".join(f"Note {n} of {line}." for n in range(60)) for line in range(100))
+    Path("rows.jsonl").write_text("".join(json.dumps(row | {"answer": x}) + "\n" for x in answers))
+    with serving("misses one claim among many") as served:
+        assert repair("mine.yaml")[0] == 0
+        served.requests.clear()
+        assert main(["grade", str(FILE), "rows.jsonl"]) == 0, capsys.readouterr().err
+    assert len(served.requests) > 6000
 
 
 def test_our_prompt_for_claims_is_the_last_resort_and_its_diff_is_shown():
