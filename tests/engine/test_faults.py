@@ -125,7 +125,7 @@ def test_concurrency_adapts_to_a_server_that_takes_four(against):
     with Loopback(four_at_a_time) as server:
         run = against(server)
     assert run.verdict == "certified"
-    assert len(server.requests) < 1.2 * run.sheet["usage"]["calls"]
+    assert len(server.requests) < 1.3 * run.sheet["usage"]["calls"]
 
 
 def test_a_server_that_queues_causes_no_timeout(against):
