@@ -36,7 +36,7 @@ class OwnRows:
         self._shipped = workshop
 
     def keep_before(self) -> None:
-        """Ask the judge as shipped about every row, since its start is about to be closed."""
+        """Ask the judge as shipped about every row, since its model is about to be closed."""
         self._asked_before(self._all())
 
     def loses(self, half: str, workshop: Workshop, changes: Changes) -> bool:

@@ -118,7 +118,7 @@ REPAIRS = (
         ("probe.instruction",),
         lambda _: "It puts each answer between tags, and repeats the task after it.",
         # A model that only scores a text takes no orders, and would score the fence too.
-        suits=lambda judge: bool(judge.backend.inputs or judge.backend.prompt),
+        suits=lambda judge: bool(judge.backend.inputs),
     ),
     Repair("strict", _FALSE_WINNER, lambda _: "It is told to call a tie unless it is certain."),
     Repair(

@@ -2,12 +2,9 @@
 
 import difflib
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from shlex import quote
-from urllib.parse import quote as quote_link
 
 from pytest_judgesheet.engine.journal import file_name
 from pytest_judgesheet.judges.asking import requests_in
@@ -19,6 +16,7 @@ from pytest_judgesheet.repairing.job import Job, Start
 from pytest_judgesheet.repairing.repairs import BY_OPTION
 from pytest_judgesheet.repairing.trial import Standing, Trial
 from pytest_judgesheet.repairing.workshop import Cost
+from pytest_judgesheet.report.files import link_to
 from pytest_judgesheet.report.printing import ABSENT, money, titled
 from pytest_judgesheet.report.tables import Cell, Table
 from pytest_judgesheet.report.terminal import Line, labelled, wrapped
@@ -176,7 +174,7 @@ class Story:
     @property
     def exam_link(self) -> str:
         page = self.job.settings.out / file_name(self.job.file.path.stem) / "datasheet.html"
-        return quote_link(Path(os.path.relpath(page, self.job.folder)).as_posix())
+        return link_to(page, self.job.folder)
 
 
 def set_up_name(start: Start, trial: Trial) -> str:

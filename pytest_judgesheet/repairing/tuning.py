@@ -32,19 +32,19 @@ def threshold(trials: Sequence[Trial]) -> float | None:
     judge = trials[-1].judge
     if judge.kind.scores:
         gap = _best_gap(_Dial(_only_score, partial(marked, judge.scale)), trials)
-        return gap and _round_within(*gap)
+        return gap and _round_within(*_middle_of(*gap))
     dial = _Dial(lambda call: call.lean, held_to)
     if judge.kind.side_by_side:
         dial = _Dial(lambda call: call.lean and abs(call.lean), held_to, (0,))
     if not (gap := _best_gap(dial, trials)):
         return None
     low, high = (max(-_SUREST, min(end, _SUREST)) for end in _middle_of(*gap))
-    return _round_within(_probability(low), _probability(high), exactly=True)
+    return _round_within(_probability(low), _probability(high))
 
 
 def margin(trials: Sequence[Trial]) -> float | None:
     dial = _Dial(_score_gap, partial(_tied, trials[-1].judge), (0,))
-    return (gap := _best_gap(dial, trials)) and _round_within(*gap)
+    return (gap := _best_gap(dial, trials)) and _round_within(*_middle_of(*gap))
 
 
 def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | None:
@@ -107,8 +107,7 @@ def _middle_of(low: float, high: float) -> tuple[float, float]:
     return low + third, high - third
 
 
-def _round_within(low: float, high: float, exactly: bool = False) -> float:
-    """The number with the fewest decimals between them, and unless `exactly`, near their middle."""
-    low, high = (low, high) if exactly else _middle_of(low, high)
+def _round_within(low: float, high: float) -> float:
+    """The number with the fewest decimals between them."""
     rounded = (round((low + high) / 2, places) for places in range(16))
     return next((x for x in rounded if low <= x <= high), (low + high) / 2)

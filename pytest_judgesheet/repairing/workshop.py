@@ -167,7 +167,7 @@ def _on_rates(suite: Suite) -> list[Limit]:
 
 
 def _with_probabilities(suite: Suite) -> Judge:
-    """Its start is asked for them from the start, so that a threshold costs no new request."""
+    """Its model is asked for them from the start, so that a threshold costs no new request."""
     judge = suite.judge
     if judge.kind.scores or judge.why_not("threshold"):
         return judge

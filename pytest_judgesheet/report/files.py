@@ -48,7 +48,7 @@ def write_pages(
     sheet: Datasheet, folder: Path, name: str = "datasheet", compared_in: Path | None = None
 ) -> None:
     for form in FORMS:
-        links = [_link(compared_in / f"comparison.{form}", folder)] if compared_in else []
+        links = [link_to(compared_in / f"comparison.{form}", folder)] if compared_in else []
         write_atomically(folder / f"{name}.{form}", render("datasheet", form, links, sheet=sheet))
 
 
@@ -57,7 +57,7 @@ def write_comparison(sheets: Sequence[Datasheet], folder: Path, files: Sequence[
     comparison = compare(sheets)
     for form in FORMS:
         beside = ((f.with_name(f"{f.name.removesuffix('.json')}.{form}"), f) for f in files)
-        links = [_link(page if os.path.lexists(page) else file, folder) for page, file in beside]
+        links = [link_to(page if os.path.lexists(page) else file, folder) for page, file in beside]
         text = render("comparison", form, links, comparison=comparison)
         write_atomically(folder / f"comparison.{form}", text)
 
@@ -118,7 +118,7 @@ def append_step_summary(sheets: Sequence[Datasheet]) -> None:
         ) from None
 
 
-def _link(target: Path, folder: Path) -> str:
+def link_to(target: Path, folder: Path) -> str:
     try:
         return quote(os.fsencode(os.path.relpath(target, folder).replace(os.sep, "/")))
     except ValueError:  # Windows has no relative path between two drives.
