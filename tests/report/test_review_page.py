@@ -1,7 +1,7 @@
 """The review page in Chromium. Skipped where it or Playwright is not installed."""
 
 import pytest
-from browsing import label, open_review, save, shown_answers, shown_id
+from browsing import label, open_review, reload, save, shown_answers, shown_id
 
 from pytest_judgesheet.report.review import Opinion, ReviewRow, review_page
 
@@ -58,7 +58,7 @@ def test_thirty_rows_by_keyboard_with_a_reload_half_way(page, show, saved):
     show(rows(wanted), given={"earlier": "fail"})
     for number, (id, verdict) in enumerate(wanted.items()):
         if number == 15:
-            page.reload()
+            reload(page)
         assert (shown_id(page), progress(page)) == (id, f"{number} of 30 labelled")
         assert page.is_hidden("#finished")
         label(page, verdict[0])
@@ -73,7 +73,7 @@ def test_skipping_clearing_and_relabelling(page, show, saved):
     label(page, "ArrowLeft", "ArrowRight", "p", "P", "ArrowRight", "f")
     assert shown_id(page) == "w"
     label(page, "ArrowRight", "ArrowRight", "Backspace")
-    page.reload()
+    reload(page)
     assert (shown_id(page), progress(page)) == ("y", "2 of 4 labelled")
     label(page, "ArrowLeft", "f")
     assert shown_id(page) == "y"
@@ -155,6 +155,21 @@ def test_a_newer_page_neither_loses_nor_misplaces_labels(page, show, saved):
     assert saved() == [("w", "pass"), ("x", "fail")]
 
 
+def test_storage_is_left_alone_until_the_first_frame(page, show, saved):
+    """Before it, a busy Chromium may hand out an empty one."""
+    show(rows("xy"))
+    label(page, "p")
+    page.add_init_script("""
+        const real = localStorage;
+        let handedOut, isEarly = true;
+        requestAnimationFrame(() => { isEarly = false; });
+        const get = () => (handedOut ??= isEarly ? sessionStorage : real);
+        Object.defineProperty(window, 'localStorage', { get });
+    """)
+    reload(page)
+    assert saved() == [("x", "pass")]
+
+
 def test_two_tabs_keep_each_others_labels(page, show, saved):
     other = page.context.new_page()
     show(rows("xyz"))
@@ -162,7 +177,7 @@ def test_two_tabs_keep_each_others_labels(page, show, saved):
     label(other, "ArrowRight", "f")
     page.wait_for_function("() => localStorage.data.includes('fail')")
     label(page, "p")
-    page.reload()
+    reload(page)
     assert saved() == [("x", "pass"), ("y", "fail")]
 
 
@@ -186,9 +201,9 @@ def test_without_storage_the_page_warns_and_works(breakage, page, show, saved):
 def test_unreadable_storage_is_replaced(page, show, saved):
     show(rows("xy"))
     page.evaluate("localStorage.setItem('data', '{')")
-    page.reload()
+    reload(page)
     label(page, "f")
-    page.reload()
+    reload(page)
     assert page.is_hidden("#no-storage")
     assert saved() == [("x", "fail")]
 
@@ -198,7 +213,7 @@ def test_awkward_ids_are_saved_as_text(page, show, saved):
     formulas = ["=1+1", "+1", "-1", "@x", "'quoted", "\ttab", "\rreturn"]
     show(rows(plain + formulas), given={"=given": "fail"})
     label(page, *"p" * len(plain + formulas))
-    page.reload()
+    reload(page)
     written = [*plain, *(f"'{id}" for id in formulas)]
     assert saved() == [("'=given", "fail"), *((id, "pass") for id in written)]
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 import traces
-from browsing import label, open_review, save, shown_id
+from browsing import label, open_review, reload, save, shown_id
 from command import audited
 from own_rows import table_of
 
@@ -30,7 +30,7 @@ def test_traces_get_a_verdict_and_then_a_persons_labels(pytester, judged, browse
             open_review(page, first.out / "rule" / "review.html")
             for done in range(30):
                 if done == 15:
-                    page.reload()
+                    reload(page)
                 seen += page.text_content("#row")
                 assert page.evaluate("document.documentElement.scrollWidth") <= 375
                 assert not page.locator("#row img, #row b, #opinions").count()

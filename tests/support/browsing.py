@@ -27,6 +27,16 @@ def browser():
 
 def open_review(page, file):
     page.goto(file.as_uri())
+    _wait_until_drawn(page)
+
+
+def reload(page):
+    page.reload()
+    _wait_until_drawn(page)
+
+
+def _wait_until_drawn(page):
+    page.wait_for_selector("#progress:not(:empty)", state="attached")
 
 
 def shown_id(page):

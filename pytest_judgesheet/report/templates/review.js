@@ -178,6 +178,10 @@ function press(key) {
   return true;
 }
 
+// On a busy machine, Chromium gives a file that uses storage before its first frame an empty one
+// of its own, and what is stored there is lost.
+await new Promise(requestAnimationFrame);
+
 addEventListener("keydown", (event) => {
   // Enter, held on a button, would click it again and again.
   if (event.repeat && event.key === "Enter") event.preventDefault();
