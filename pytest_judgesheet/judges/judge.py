@@ -31,6 +31,7 @@ from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import Entry, Reply, Request
 from pytest_judgesheet.kinds import JudgeKind
 from pytest_judgesheet.stimuli.files.columns import is_bookkeeping
+from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.stimuli.pair import Shown
 from pytest_judgesheet.text import digest
 
@@ -91,6 +92,10 @@ class Judge:
 
     def with_settings(self, **changes: Any) -> Judge:
         return replace(self, settings=replace(self.settings, **changes))
+
+    def claims_asked(self, answer: str) -> int:
+        """If none fails. An answer that is asked whole counts as one."""
+        return max(1, len(claims_in(answer))) if self.settings.per_claim else 1
 
     def is_set(self, option: str) -> bool:
         return bool(getattr(self.settings, option) != getattr(Settings, option))

@@ -3,13 +3,14 @@
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import fmean
 
 from pytest_judgesheet.judges.asking import Askable, Call, Later, Send, by_score, in_background
 from pytest_judgesheet.judges.prompts.remarks import is_remark
-from pytest_judgesheet.judges.request import Request
+from pytest_judgesheet.judges.request import Entry, Request
 from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.stimuli.pair import NO_FIELDS
 from pytest_judgesheet.text import digest, one_line
@@ -101,42 +102,44 @@ class EachClaim:
     excuses_remarks: bool = False
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
-        if len(claims := claims_in(request.answers[0])) < 2:
+        if len(claims_in(answer := request.answers[0])) < 2:
             return self.inner.ask(request, send)
         about = request.as_part(digest(request.answers))
         if self.is_deterministic:
             about = Request(about.question, (), fields=about.fields, task=about.task, arm="claims")
-        requests = [replace(about, answers=(claim,)) for claim in claims]
-        first = self.inner.ask(requests[0], send)
+        ask = cache(lambda claim: self.inner.ask(replace(about, answers=(claim,)), send))
+        # One request goes out at once, on the guess that its heading is only a remark.
+        ask(claims_in(answer, lambda text: self.excuses_remarks)[0])
+        return in_background(lambda: self._settled(request, about, ask, send))
 
-        def settled() -> Call:
-            calls = [self._excused(first(), requests[0], send)]
-            while calls[-1].verdict == "pass" and len(calls) < len(claims):
-                following = requests[len(calls)]
-                calls.append(self._excused(self.inner.ask(following, send)(), following, send))
-            if all(call.reply == _NO_CLAIM for call in calls):
-                return self.inner.ask(request, send)()
-            leans = [call.lean for call in calls if call.lean is not None]
-            said = zip(claims, calls, strict=False)
-            return replace(
-                calls[-1],
-                swapped=request.swapped,
-                reply="\n".join(f'On "{one_line(claim, 200)}": {x.reply}' for claim, x in said),
-                lines=_lines_of(calls),
-                lean=min(leans, default=None),
-            )
+    def _settled(
+        self, request: Request, about: Request, ask: Callable[[str], Later[Call]], send: Send
+    ) -> Call:
+        alone = replace(about.as_part("remark"), question="", fields=NO_FIELDS, asks_if_remark=True)
+        asked: dict[str, Entry] = {}
 
-        return in_background(settled)
+        def is_excused(text: str) -> bool:
+            if self.excuses_remarks and text not in asked:
+                asked[text] = send(replace(alone, answers=(text,)))()
+            return text in asked and is_remark(asked[text].reply)
 
-    def _excused(self, call: Call, request: Request, send: Send) -> Call:
-        if call.verdict != "fail" or not self.excuses_remarks:
-            return call
-        alone = replace(request.as_part("remark"), question="", fields=NO_FIELDS)
-        entry = send(replace(alone, asks_if_remark=True))()
-        call = replace(call, lines=(*call.lines, entry.line))
-        if not is_remark(entry.reply):
-            return call
-        return replace(call, verdict="pass", lean=None, reply=_NO_CLAIM)
+        calls: dict[str, Call] = {}
+        for claim in claims_in(request.answers[0], is_excused):
+            call = ask(claim)()
+            if call.verdict == "fail" and is_excused(claim):
+                call = replace(call, verdict="pass", lean=None, reply=_NO_CLAIM)
+            calls[claim] = call
+            if call.verdict != "pass":
+                break
+        if all(each.reply == _NO_CLAIM for each in calls.values()):
+            return self.inner.ask(request, send)()
+        return replace(
+            call,
+            swapped=request.swapped,
+            reply="\n".join(f'On "{one_line(x, 200)}": {y.reply}' for x, y in calls.items()),
+            lines=(*_lines_of(calls.values()), *(entry.line for entry in asked.values())),
+            lean=min((each.lean for each in calls.values() if each.lean is not None), default=None),
+        )
 
 
 @dataclass(frozen=True)
@@ -197,5 +200,5 @@ def _is_blank(answer: str) -> bool:
     return all(unicodedata.category(character)[0] in "ZCP" for character in answer)
 
 
-def _lines_of(calls: Sequence[Call]) -> tuple[int, ...]:
+def _lines_of(calls: Iterable[Call]) -> tuple[int, ...]:
     return tuple(line for call in calls for line in call.lines)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_judgesheet.config import Options
 from pytest_judgesheet.engine.journal import REPAIR_PAGE, Folder
+from pytest_judgesheet.engine.limits import Budget
 from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.records.files import write_atomically
@@ -144,8 +145,11 @@ class Repairing:
             raise self._stopped(str(error), engine.budget.out_of_calls) from None
         finally:
             workshop.close(is_interrupted)
-            self._calls += engine.budget.requests
-            self._dollars += engine.budget.spent
+            self._count(engine.budget)
+
+    def _count(self, budget: Budget) -> None:
+        self._calls += budget.requests
+        self._dollars += budget.spent
 
     def _left(self) -> dict[str, Any]:
         """Of the budget."""
@@ -208,9 +212,9 @@ class Repairing:
         given = Given([str(job.file.path)], {**job.run_options, **keys, **left, **exam})
         with closing(Session(given, lambda registry: None, on_demand=False)) as session:
             (sheet,) = measured(session).values()
-        self._calls += sheet.usage.requests
+        (run,) = session.runs.values()
+        self._count(run.engine.budget)
         self._exam_calls += sheet.usage.requests
-        self._dollars += sheet.usage.cost or 0
         self._log.append((f"exam {attempt}", sheet.verdict))
         if sheet.verdict == "certified":
             job.attempts.clear()

@@ -17,6 +17,8 @@ class Search:
         self._workshop, self._rows, self._tell = workshop, rows, tell
         self._tried: dict[Changes, Trial] = {}
         self._added_for: dict[str, Sequence[Limit]] = {}
+        self._run = 0
+        """The requests of a quick run of the dearest set-up so far."""
         self.followed: list[Trial] = []
         """The set-ups that were held to every gate, the first of which has no change."""
 
@@ -42,14 +44,14 @@ class Search:
     def _repairs_for(self, trial: Trial) -> list[Repair]:
         """Votes are for noise. Where that is the fault, another repair can only seem to help."""
         votes, others = BY_OPTION["votes"], [x for x in REPAIRS if x.option != "votes"]
-        if not (votes.is_for(trial.judge) and self._workshop.errs_by_chance(trial)):
+        may_vote = votes.is_for(trial.judge) and self._has_room()
+        if not (may_vote and self._workshop.errs_by_chance(trial)):
             return others
         return [BY_OPTION["margin"], votes, *others]
 
     def _has_room(self) -> bool:
-        """For one more set-up, within three runs of the dearest so far."""
-        run = max(map(self._workshop.run_length, self.followed))
-        return len(self._tried) < MOST_SET_UPS and self._workshop.engine.asked <= 2 * run
+        """For one more set-up, within three runs of the dearest."""
+        return len(self._tried) < MOST_SET_UPS and self._workshop.engine.asked <= 2 * self._run
 
     def _with(self, repair: Repair, trial: Trial) -> Changes | None:
         """None where the repair does not apply, or gives nothing new."""
@@ -74,6 +76,7 @@ class Search:
     def _follow(self, changes: Changes) -> Trial:
         trial = self._tried[changes] = self._workshop.attempt(changes)
         self.followed.append(trial)
+        self._run = max(self._run, self._workshop.run_length(trial))
         self._tell(trial, "fails" if trial.faults else "passes")
         return trial
 

@@ -10,7 +10,7 @@ from pytest_judgesheet.engine.journal import file_name
 from pytest_judgesheet.judges.asking import requests_in
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.request import Request
-from pytest_judgesheet.measure.datasheet import Datasheet, Metric
+from pytest_judgesheet.measure.datasheet import Datasheet, Gate, Metric
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.repairing.job import Job, Start
 from pytest_judgesheet.repairing.repairs import BY_OPTION
@@ -124,8 +124,7 @@ class Story:
     def looser_command(self) -> str:
         """With the limits at which it could be certified, if every gate leaves room for one."""
         if self.exam:
-            gates = (part for gate in self.exam.gates for part in gate.parts or [gate])
-            short = [x for x in gates if x.result in ("fail", "inconclusive")]
+            short = [x for x in self._exam_gates if x.result in ("fail", "inconclusive")]
             found = [
                 (Limit(x.metric, x.op, x.limit), self.exam.metrics.get(x.metric)) for x in short
             ]
@@ -139,11 +138,7 @@ class Story:
     @property
     def table(self) -> Table:
         before, after = self.before.trial.gates, self.after.trial.gates
-        results = {
-            (x.metric, x.op): x.result
-            for gate in (self.exam.gates if self.exam else ())
-            for x in gate.parts or [gate]
-        }
+        results = {(x.metric, x.op): x.result for x in self._exam_gates}
         rows = []
         for limit in self.job.shipped.limits:
             row = [Cell(titled(limit.metric)), Cell(f"{limit.op} {limit.value:g}")]
@@ -159,6 +154,10 @@ class Story:
         )
         header = ["Gate", "Limit", "Before", "After", *["Exam"] * bool(self.exam)]
         return Table("Before and after", lead, header, rows)
+
+    @property
+    def _exam_gates(self) -> list[Gate]:
+        return [x for gate in self.exam.gates for x in gate.parts or [gate]] if self.exam else []
 
     def lines(self) -> Iterator[Line]:
         """For the terminal."""

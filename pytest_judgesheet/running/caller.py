@@ -35,7 +35,7 @@ class Caller:
         settings, backend = judges[0].settings, judges[0].backend
         earlier = folder.journals() if settings.reuse else []
         journal = Journal(folder.path / NAME, backend.identity, earlier)
-        self._trial = Trial(judges)
+        self._trial = TrialPeriod(judges)
         self.engine = Engine(backend, journal, self._trial, dispatcher, settings)
         self._lock = threading.Lock()
         for suite in selected if judges[0].file else ():
@@ -87,7 +87,7 @@ _MOST_NAMES = 12
 _MAY_BE_THE_SET_UP = (None, Cause.EMPTY, Cause.EXCEPTION)
 
 
-class Trial:
+class TrialPeriod:
     """Lasts until each of the judges that share an engine has read one reply."""
 
     def __init__(self, judges: Sequence[Judge]) -> None:

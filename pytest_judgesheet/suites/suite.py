@@ -16,7 +16,6 @@ from pytest_judgesheet.measure.gates import FINEST, Limit, Rule, apply_gates
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Advice, Arm, Quantity, Rate
 from pytest_judgesheet.stats.rates import p_higher
-from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.pair import Fields, Stimulus
 from pytest_judgesheet.suites import baseline, custom
@@ -268,7 +267,7 @@ class Suite(ABC):
     def _mean_claims(self, arm: Arm) -> int:
         """Of an answer. A flawed one is failed halfway through, on average."""
         asked = [
-            len(claims_in(answer)) / (2 if drawn.expected == "fail" else 1)
+            self.judge.claims_asked(answer) / (2 if drawn.expected == "fail" else 1)
             for drawn in islice(arm.draws(self.material), 30)
             for answer in drawn.shown.answers
         ]

@@ -22,7 +22,6 @@ from pytest_judgesheet.running.plan import Pace
 from pytest_judgesheet.running.progress import Progress
 from pytest_judgesheet.running.setup import Given
 from pytest_judgesheet.stimuli.files.gold import PERSON
-from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.text import count
 from pytest_judgesheet.using import wording
 from pytest_judgesheet.using.assertions import Use
@@ -89,9 +88,7 @@ def _claimed(path: Path, inputs: Sequence[Path], held: ExitStack) -> Folder:
 
 
 def _verdicts(judge: Judge, rows: Sequence[SystemRow]) -> int:
-    if not judge.settings.per_claim:
-        return len(rows)
-    return sum(len(claims_in(row.given.shown.answers[0])) or 1 for row in rows)
+    return sum(judge.claims_asked(row.given.shown.answers[0]) for row in rows)
 
 
 def _pace(needed: Mapping[Engine, int], checks: Mapping[Engine, int]) -> Pace:

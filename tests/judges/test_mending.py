@@ -97,6 +97,37 @@ def test_a_claim_keeps_its_lead_in_and_its_code(answer, claims):
     assert claims_in(answer) == claims
 
 
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        ("# Notes\n- It is red.\n- It is big.", ["It is red.", "It is big."]),
+        ("# Notes\n# Paris\nIt is big.", ["Paris: It is big."]),
+        ("# Paris\n# Notes\nIt is big.", ["Paris: Notes: It is big."]),
+        ("Notes:\n- cats\n- dogs", ["Notes: cats", "Notes: dogs"]),
+        ("Hello.\n| a | b |\n| 1 | 2 |", ["| a | b |\n| 1 | 2 |"]),
+        ("It is so.\n# Notes", ["It is so. Notes:"]),
+    ],
+)
+def test_a_remark_is_cut_from_what_stands_without_it(answer, claims):
+    assert claims_in(answer, {"Notes:", "Hello."}.__contains__) == claims
+
+
+@pytest.mark.parametrize(
+    ("kind", "shown"),
+    [("Greeting", ["One.", "Two."]), ("Fact", ["One.", "Head: One.", "Head: Two."])],
+)
+def test_a_heading_is_asked_about_once(kind, shown):
+    inner, sent = Scripted(*["pass"] * 3), []
+
+    def send(request):
+        sent.append(request.answers)
+        return lambda: Entry(Reply(kind))
+
+    judge = EachClaim(inner, False, excuses_remarks=True)
+    assert judge.ask(Request("q", ("# Head\n- One.\n- Two.",)), send)().verdict == "pass"
+    assert ([x.answers[0] for x in inner.requests], sent) == (shown, [("Head:",)])
+
+
 @seed(0)
 @settings(database=None, deadline=None)
 @given(st.lists(st.sampled_from(["\n", "\n- ", ". ", ": ", "\n# ", "\n```\n", "\n| ", " "])))

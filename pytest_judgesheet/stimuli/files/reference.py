@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -38,6 +38,7 @@ _LEAD_IN = re.compile(
     r"[:：]\*{0,2}$|^(?:Sure|Certainly|Of course)[.!]$|as follows\.$"
     r"|(?:以下|次)の(?:通り|とおり|ような)"
 )
+_STOPS = (".", "!", "?", "。", "！", "？")
 _WRAPPED_AT = 60
 _AROUND_JSON = re.compile(r"\A\s*```\w*|```\s*\Z")
 
@@ -49,9 +50,32 @@ class _Block:
     indent: int = 0
 
 
-def claims_in(answer: str) -> list[str]:
-    """Its points, each of which can be judged alone. JSON stays whole."""
-    return [answer] if is_json(answer) else split_reference(answer, repeat_lead=True)
+def claims_in(answer: str, is_remark: Callable[[str], bool] = lambda text: False) -> list[str]:
+    """Its points, each of which can be judged alone. JSON stays whole.
+
+    What leads into a whole sentence, a table or code is left out where it is only a remark.
+    """
+    if is_json(answer):
+        return [answer]
+    claims = (_without_remarks(parts, is_remark) for parts in _points(answer, repeat_lead=True))
+    return list(dict.fromkeys(claims))
+
+
+def _without_remarks(parts: list[str], is_remark: Callable[[str], bool]) -> str:
+    for start, part in enumerate(parts):
+        if _is_verbatim(part) or not any(map(_stands_alone, parts[start + 1 :])):
+            break
+        if not is_remark(part):
+            break
+    return _join(parts[start:]).strip()
+
+
+def _stands_alone(part: str) -> bool:
+    return _is_verbatim(part) or part.endswith(_STOPS)
+
+
+def _is_verbatim(part: str) -> bool:
+    return part.startswith("\n")
 
 
 def is_json(answer: str) -> bool:
@@ -61,8 +85,13 @@ def is_json(answer: str) -> bool:
         return False
 
 
-def split_reference(reference: str, repeat_lead: bool = False) -> list[str]:
-    """The points, in order. No word is lost.
+def split_reference(reference: str) -> list[str]:
+    """The points, in order. No word is lost."""
+    return [_join(parts).strip() for parts in _points(reference, repeat_lead=False)]
+
+
+def _points(text: str, repeat_lead: bool) -> list[list[str]]:
+    """The parts of each point.
 
     A heading or a lead-in says nothing alone, so it joins the next point. A code block, a table or
     a repeated sentence joins the point before it. With `repeat_lead`, what leads into a list joins
@@ -72,7 +101,7 @@ def split_reference(reference: str, repeat_lead: bool = False) -> list[str]:
     lead: list[str] = []
     said: set[str] = set()
     list_lead: list[str] = []
-    for block in _blocks(reference):
+    for block in _blocks(text):
         if block.kind == "verbatim":
             if lead or not points:
                 points.append(lead)
@@ -97,7 +126,7 @@ def split_reference(reference: str, repeat_lead: bool = False) -> list[str]:
             lead = []
     if lead and points:
         points[-1] += lead
-    return [_join(parts).strip() for parts in points or [lead] if parts]
+    return [parts for parts in points or [lead] if parts]
 
 
 def gist(text: str) -> str:
@@ -138,7 +167,7 @@ def _blocks(text: str) -> list[_Block]:
 
 def _runs_on(previous: str, line: str) -> bool:
     """Whether a line break only wraps the text, as opposed to ending a point with no stop."""
-    if not previous or previous.endswith((".", "!", "?", "。", "！", "？")):
+    if not previous or previous.endswith(_STOPS):
         return False
     return line[0].islower() or previous.endswith((",", "、")) or len(previous) >= _WRAPPED_AT
 
@@ -194,8 +223,8 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
 def _join(parts: list[str]) -> str:
     joined: list[str] = []
     for part in filter(None, parts):
-        if joined and not part.startswith("\n"):
+        if joined and not _is_verbatim(part):
             unspaced = _CJK.match(joined[-1][-1]) and _CJK.match(part)
-            joined.append("\n" if joined[-1].startswith("\n") else "" if unspaced else " ")
+            joined.append("\n" if _is_verbatim(joined[-1]) else "" if unspaced else " ")
         joined.append(part)
     return "".join(joined)
