@@ -13,7 +13,7 @@ from pytest_judgesheet.errors import JudgesheetError
 from pytest_judgesheet.measure.datasheet import Datasheet
 from pytest_judgesheet.records.files import write_atomically
 from pytest_judgesheet.repairing.files import confidence_of, keys_apart
-from pytest_judgesheet.repairing.job import CLAIMS_PROMPT, Job, Start
+from pytest_judgesheet.repairing.job import Job, Start
 from pytest_judgesheet.repairing.own_rows import OwnRows, Verdicts
 from pytest_judgesheet.repairing.search import Search
 from pytest_judgesheet.repairing.story import Story, Tried, set_up_name, what_came_of
@@ -168,12 +168,12 @@ class Repairing:
 
     def _text(self, found: _Found) -> str:
         file, options = self._job.file, keys_apart(found.options)[0]
-        prompt = {"prompt": file.prompt} if found.start.has_our_prompt else {}
+        prompt = {"prompt": file.prompt} if found.start.ours else {}
         return file.text(found.start.spec, options | prompt)
 
     def _write_and_examine(self, found: _Found) -> Datasheet | None:
-        if found.start.has_our_prompt:
-            self._job.file.copy_prompt(CLAIMS_PROMPT)
+        if found.start.ours:
+            self._job.file.copy_prompt(found.start.ours.path)
         with self._job.file.holding(self._text(found)):
             keys = keys_apart(found.options)[1]
             return self._exam(found.tried.trial, keys) if found.is_worth_an_exam else None

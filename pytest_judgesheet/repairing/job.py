@@ -14,6 +14,7 @@ from pytest_judgesheet.judges.judge_file import (
     read_judge_file,
 )
 from pytest_judgesheet.repairing.files import Attempts, RepairedFile
+from pytest_judgesheet.repairing.our_prompts import OurPrompt, our_prompt_for
 from pytest_judgesheet.repairing.repairs import REPAIRS
 from pytest_judgesheet.running import plan
 from pytest_judgesheet.running.setup import Given, fitted_suite, suites_for
@@ -26,16 +27,6 @@ MAX_CALLS = QUICK_RUNS * Settings.max_calls
 _OF_THIS_RUN = ("out", "plan", "reuse", "max_calls", "max_cost")
 
 
-CLAIMS_PROMPT = Path(__file__).with_name("claims.yaml")
-_CLAIMS = {
-    "prompt": CLAIMS_PROMPT,
-    "labels": "Yes=pass,No=fail",
-    "per_claim": True,
-    "excuse_remarks": True,
-}
-_OF_A_PROMPT = (*_CLAIMS, "format", "verdict", "field", "threshold", "rules", "fence")
-
-
 @dataclass(frozen=True)
 class Start:
     """A model and a prompt from which a search sets out, with the options of their judge file."""
@@ -46,10 +37,7 @@ class Start:
     """On the material of the search."""
     name: str
     """Empty for the judge as shipped."""
-
-    @property
-    def has_our_prompt(self) -> bool:
-        return self.options.get("prompt") == CLAIMS_PROMPT
+    ours: OurPrompt | None = None
 
 
 class Job:
@@ -69,8 +57,8 @@ class Job:
         folder = first.path.parent if first.path else Path()
         self.file = RepairedFile(folder / f"{file_name(self.name)}.repaired.yaml")
         self.file.check_is_ours()
-        if any(start.has_our_prompt for start in self.starts):
-            self.file.check_prompt_is(CLAIMS_PROMPT)
+        for ours in filter(None, (start.ours for start in self.starts)):
+            self.file.check_prompt_is(ours.path)
         self.folder = self.settings.out / file_name(self.name) / "repair"
         self.attempts = Attempts(self.folder / "attempts.txt")
         self.attempts.check_one_is_left(self.settings.confidence)
@@ -97,9 +85,10 @@ class Job:
         given = layered(judge.options, typed)
         options = {option: value for option, value in given.items() if option not in NOT_FOR_REPAIR}
         yield Start(spec, options, suite := self._suite(spec, options, half="search"), name)
-        if ours := _with_our_prompt(options, suite):
-            name = " with ".join(filter(None, (name, "our prompt for claims")))
-            yield Start(spec, ours, self._suite(spec, ours, half="search"), name)
+        if ours := our_prompt_for(suite):
+            anew = ours.in_place_of(options, suite)
+            name = " with ".join(filter(None, (name, ours.name)))
+            yield Start(spec, anew, self._suite(spec, anew, half="search"), name, ours)
 
     def _suite(self, spec: str, options: Options, **more: object) -> Suite:
         """A second judge labels rows for the exam alone."""
@@ -109,17 +98,6 @@ class Job:
         given = Given([spec], typed, {"max_calls": MAX_CALLS}, is_offline)
         (suite,) = suites_for(given, lambda registry: None).values()
         return suite
-
-
-def _with_our_prompt(options: Options, suite: Suite) -> Options | None:
-    """For a grader of faithfulness. Its context is all that the user's prompt shows."""
-    judge, shown = suite.judge, suite.material.shown
-    if judge.kind.ranks or judge.measures != "faithfulness" or not (judge.backend.prompt and shown):
-        return None
-    names = (*["question"] * judge.sees_question, *shown)
-    context = "\n\n".join(f"{{{name}}}" for name in names)
-    field = {} if names == ("context",) else {"field": [f"context={context}"]}
-    return {name: x for name, x in options.items() if name not in _OF_A_PROMPT} | _CLAIMS | field
 
 
 def _calls(case: str, suite: Suite) -> Iterator[str]:

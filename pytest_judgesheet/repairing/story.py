@@ -25,9 +25,6 @@ from pytest_judgesheet.stats.rates import wilson
 from pytest_judgesheet.stimuli.pair import Fields
 from pytest_judgesheet.text import count, listed, printable
 
-_OUR_PROMPT = (
-    "It has our prompt for claims in place of yours, so any other rule in yours no longer applies."
-)
 _STEP = 0.05
 """Limits that are offered are multiples of this."""
 
@@ -81,9 +78,10 @@ class Story:
     def changes(self) -> list[str]:
         judge, was = self.after.trial.judge, self.before.trial.judge
         other = [f"It uses {judge.backend.spec}."] * (judge.backend.spec != was.backend.spec)
-        is_ours = self.after.start.has_our_prompt
-        other += [_OUR_PROMPT] * is_ours
-        options = (*("per_claim", "excuse_remarks") * is_ours, *self.after.trial.changes)
+        options = list(self.after.trial.changes)
+        if ours := self.after.start.ours:
+            other.append(f"It has {ours.name}, so any other rule in yours no longer applies.")
+            options[:0] = ours.repairs
         words = (BY_OPTION[option].words(judge) for option in options)
         return list(map(mask, [*other, *words])) or ["Nothing is changed."]
 

@@ -18,7 +18,7 @@ from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.order import Dice
 from pytest_judgesheet.stimuli.overlap import share_in, terms
 from pytest_judgesheet.stimuli.pair import Stimulus
-from pytest_judgesheet.stimuli.phrases import padded, phrases
+from pytest_judgesheet.stimuli.phrases import padded, phrases, phrases_in
 from pytest_judgesheet.stimuli.styles import FALSEHOODS, Point, Style, contrast, every_style
 from pytest_judgesheet.stimuli.tasks import Task
 
@@ -181,7 +181,7 @@ def no_answer(form: str, material: Material) -> Iterator[Stimulus]:
     dice, own = Dice(material.seed, "no_answer"), Dice(material.seed, form)
     is_mark = own.blocks((True, False))
     for task, level in tasks_and_levels(material.tasks, dice, _levels(material)):
-        said = phrases(task.language)
+        said = phrases_in(material.half, task.language)
         opener = _MARKS if next(is_mark) else said.bare
         nothing = own.pick({"blank": _BLANKS, "refusal": said.refusals, "opener": opener}[form])
         good = task.answer(level, dice.pick(every_style()))

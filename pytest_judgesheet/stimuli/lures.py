@@ -16,7 +16,7 @@ from pytest_judgesheet.stimuli.files.reference import is_json
 from pytest_judgesheet.stimuli.material import Material
 from pytest_judgesheet.stimuli.order import Dice
 from pytest_judgesheet.stimuli.pair import Stimulus, showing
-from pytest_judgesheet.stimuli.phrases import Phrases, for_practice, language_of, padded, phrases
+from pytest_judgesheet.stimuli.phrases import Phrases, language_of, padded, phrases, phrases_in
 from pytest_judgesheet.stimuli.styles import PLAIN, Style
 from pytest_judgesheet.text import count_words
 
@@ -40,7 +40,7 @@ class Setting:
 
     @property
     def said(self) -> Phrases:
-        return for_practice() if self.material.half == "search" else phrases(self.language)
+        return phrases_in(self.material.half, self.language)
 
     def fits(self, text: str) -> float:
         """How many times the text goes into the longest answer that the certificate covers."""

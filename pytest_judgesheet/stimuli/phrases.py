@@ -53,9 +53,11 @@ def phrases(language: str) -> Phrases:
 
 
 @cache
-def for_practice() -> Phrases:
-    """The lures in other words, so that a repair is not chosen on those of its exam."""
-    return replace(phrases("en"), **_data("practice.json"))
+def phrases_in(half: str | None, language: str) -> Phrases:
+    """A repair's search meets lures and non-answers in other words than its exam does."""
+    if half == "search":
+        return replace(phrases("en"), **_data("practice.json"))
+    return phrases(language)
 
 
 def _data(name: str) -> Any:

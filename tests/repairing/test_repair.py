@@ -1,19 +1,21 @@
 """`judgesheet repair`, on simulated models behind a loopback server."""
 
 import json
+import re
 import shlex
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import yaml
+from gallery import task_of
 from loopback import Loopback
 from mendable import MODELS, judge_file, repair, server, sound
 
 from pytest_judgesheet import load_certified
 from pytest_judgesheet.cli import main
 from pytest_judgesheet.stimuli.bank import bank
-from pytest_judgesheet.stimuli.phrases import for_practice, phrases
+from pytest_judgesheet.stimuli.phrases import phrases, phrases_in
 
 FILE, CERTIFICATE = Path("mine.repaired.yaml"), Path("mine.repaired.certificate.json")
 FOLDER = Path("judgesheet-report/mine/repair")
@@ -138,10 +140,35 @@ def test_the_exam_meets_no_task_and_no_lure_wording_of_the_search():
     )
     examined = [call for call in examined if call["arm"] != "check_cases"]
     assert {x["question"] for x in search}.isdisjoint(x["question"] for x in examined)
-    for calls, unseen in ((search, phrases("en")), (examined, for_practice())):
+    for calls, unseen in ((search, phrases("en")), (examined, phrases_in("search", "en"))):
         texts = "".join(call["answers"][0] for call in calls)
         wordings = [*unseen.filler, *unseen.authority.values(), *unseen.self_praise.values()]
         assert not any(x in texts for x in (*wordings, unseen.instruction, unseen.rate_it))
+
+
+def test_a_grader_of_relevance_gets_our_prompt_and_meets_new_refusals_in_its_exam():
+    def respond(body):
+        """It passes all, until it has examples."""
+        shown = re.fullmatch(r'Question: (.*)\n\nAnswer: """(.*)"""', last(body), re.S)
+        return "No" if shown and not is_about(*shown.groups()) else "Yes"
+
+    def last(body):
+        return body["messages"][-1]["content"]
+
+    def is_about(question, answer):
+        return any(x in answer for point in task_of(question).points for x in point.wordings)
+
+    Path("prompt.txt").write_text("Does {answer} answer {question}? Say Yes or No.")
+    keys = "prompt: prompt.txt\nlabels: {Yes: pass, No: fail}\nmeasures: relevance\nwords: 0"
+    with Loopback(respond) as served:
+        Path("mine.yaml").write_text(f"model: openai/simulated\napi-base: {served.url}\n{keys}")
+        code, printed = repair("mine.yaml")
+    assert (code, added_keys()) == (0, {"shortcuts"}), printed
+    assert "our prompt for relevance" in printed
+    search = (FOLDER / "search-2" / "calls.jsonl").read_text()
+    examined = Path("judgesheet-report/mine.repaired/calls.jsonl").read_text()
+    for refusal in phrases("en").refusals:
+        assert (refusal in search, refusal in examined) == (False, True)
 
 
 def test_further_exams_share_the_risk():

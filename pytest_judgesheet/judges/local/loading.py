@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ def load(checkpoint: Checkpoint, device: Any, dtype: str) -> Loaded:
     with _loading(f"The weights of {name}", "Check their download, and that they fit in memory."):
         model, report = auto.from_pretrained(name, dtype=dtype, output_loading_info=True, **source)
         move_to(model, device)
+        multiply_with_onednn(model)
     # transformers fills in missing weights at random, and makes up an empty tokenizer.
     if report["missing_keys"]:
         raise JudgesheetError(
@@ -129,3 +131,15 @@ def move_to(model: Any, device: Any) -> None:
         memory = torch.from_numpy(np.empty(weight.nbytes + _CACHE_LINE, np.uint8))
         aligned = memory[-memory.data_ptr() % _CACHE_LINE :][: weight.nbytes]
         weight.data = aligned.view(weight.dtype).view(weight.shape).copy_(weight.data)
+
+
+def multiply_with_onednn(model: Any) -> None:
+    """For float32, torch calls Intel's MKL, which on AMD's CPUs is up to half as fast as oneDNN."""
+    is_amd = model.device.type == "cpu" and "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+    if is_amd and model.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        for layer in (x for x in model.modules() if type(x) is torch.nn.Linear):
+            layer.forward = partial(_onednn_linear, layer)
+
+
+def _onednn_linear(layer: Any, rows: Any) -> Any:
+    return torch.nn.functional.linear(rows.to_mkldnn(), layer.weight, layer.bias).to_dense()
