@@ -33,6 +33,8 @@ class Repair:
     """From the trials that differ in this option alone, the last of which is to be mended."""
     dear_value: object = None
     """Where a verdict then takes more requests, the value to plan with."""
+    needs: str = ""
+    """An option without which it means nothing."""
 
     @property
     def key(self) -> str:
@@ -142,6 +144,7 @@ REPAIRS = (
         "excuse_remarks",
         ("*false_fail*", "probe.reworded", "source.restated", "source.long_sound"),
         lambda _: "Before a sentence fails, it asks whether that is only a greeting or a heading.",
+        needs="per_claim",
     ),
     Repair(
         "margin",

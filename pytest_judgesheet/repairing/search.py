@@ -83,8 +83,8 @@ class Search:
     def _cheapest(self, found: Trial) -> Trial:
         """A later repair may have made a dear one needless."""
         for option in [x for x in found.changes if BY_OPTION[x].dear_value]:
-            fewer = _without(option, found.changes)
-            fewer = _without("excuse_remarks", fewer) if option == "per_claim" else fewer
+            changes = found.changes.items()
+            fewer = frozendict({x: y for x, y in changes if option not in (x, BY_OPTION[x].needs)})
             if fewer in self._tried or not self._helps(fewer, self._added_for[option], 0):
                 continue
             if not (trial := self._follow(fewer)).faults and self._keeps_labels(trial):
