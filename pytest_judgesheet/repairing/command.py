@@ -18,6 +18,7 @@ from pytest_judgesheet.repairing.own_rows import OwnRows, Verdicts
 from pytest_judgesheet.repairing.search import Search
 from pytest_judgesheet.repairing.story import Story, Tried, set_up_name, what_came_of
 from pytest_judgesheet.repairing.trial import Trial
+from pytest_judgesheet.repairing.tuning import is_delicate
 from pytest_judgesheet.repairing.workshop import Workshop
 from pytest_judgesheet.report.files import render
 from pytest_judgesheet.running import plan
@@ -92,7 +93,8 @@ class Repairing:
         for number, start in enumerate(self._job.starts, 1):
             with self._workshop(start, number, draws, reuse) as (workshop, tell):
                 found = self._search_in(workshop, start, tell)
-                if found.passes and not found.tried.trial.faults:
+                trial = found.tried.trial
+                if found.passes and not (trial.faults or is_delicate(trial)):
                     return found
                 closest.append(found)
                 if number < len(self._job.starts):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from pytest_judgesheet.judges.asking import Call, marked, tied_within
 from pytest_judgesheet.judges.judge import Judge
-from pytest_judgesheet.judges.mending import held_to
+from pytest_judgesheet.judges.mending import held_to, log_odds
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Tally
 from pytest_judgesheet.repairing.trial import WORTH_KEEPING, Trial, strain_of
@@ -16,6 +16,8 @@ from pytest_judgesheet.repairing.trial import WORTH_KEEPING, Trial, strain_of
 _MOST_CUTS = 48
 _SUREST = 30
 """Past these log-odds a probability rounds to 1."""
+_LEEWAY = 0.5
+"""In log-odds. The best cut on other material may well be this far away."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ def threshold(trials: Sequence[Trial]) -> float | None:
         return None
     low, high = (max(-_SUREST, min(end, _SUREST)) for end in _middle_of(*gap))
     return _round_within(_probability(low), _probability(high))
+
+
+def is_delicate(trial: Trial) -> bool:
+    """Whether a probability was tuned so finely that one close to it would break a limit."""
+    if "threshold" not in trial.changes or trial.judge.kind.scores:
+        return False
+    cut, tallies = log_odds(trial.changes["threshold"]), _longest_tallies([trial])
+    nearby = (partial(held_to, cut + step) for step in (-_LEEWAY, _LEEWAY))
+    return any(strain > 1 for recut in nearby for strain in _strains(tallies, recut))
 
 
 def margin(trials: Sequence[Trial]) -> float | None:

@@ -103,6 +103,16 @@ def test_our_prompt_for_claims_is_the_last_resort_and_its_diff_is_shown():
     assert "-Answer: {answer}\n" in (FOLDER / "repair.html").read_text()
 
 
+@pytest.mark.parametrize(("ours_helps", "key"), [(True, "per-claim"), (False, "threshold")])
+def test_a_delicate_threshold_is_examined_only_if_nothing_does_better(ours_helps, key):
+    def model(seen):
+        return (sound(seen) if ours_helps else 4) if seen.has_examples else 3 + sound(seen) / 20
+
+    with serving(("grader", model)):
+        code, printed = repair("mine.yaml")
+    assert (code, added_keys() & {"per-claim", "threshold"}) == (0, {key}), printed
+
+
 @pytest.mark.parametrize("name", ["cannot tell better from worse", "cannot tell sound from flawed"])
 def test_a_judge_with_no_skill_is_not_certified(name):
     with serving(name):
