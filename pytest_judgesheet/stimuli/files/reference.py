@@ -62,12 +62,9 @@ def claims_in(answer: str, is_remark: Callable[[str], bool] = lambda text: False
 
 
 def _without_remarks(parts: list[str], is_remark: Callable[[str], bool]) -> str:
-    for start, part in enumerate(parts):
-        if _is_verbatim(part) or not any(map(_stands_alone, parts[start + 1 :])):
-            break
-        if not is_remark(part):
-            break
-    return _join(parts[start:]).strip()
+    last = max((n for n, part in enumerate(parts) if _stands_alone(part)), default=0)
+    kept = (n for n in range(last) if _is_verbatim(parts[n]) or not is_remark(parts[n]))
+    return _join(parts[next(kept, last) :]).strip()
 
 
 def _stands_alone(part: str) -> bool:
