@@ -135,7 +135,8 @@ def move_to(model: Any, device: Any) -> None:
 
 def multiply_with_onednn(model: Any) -> None:
     """For float32, torch calls Intel's MKL, which on AMD's CPUs can take twice as long."""
-    is_amd = model.device.type == "cpu" and "AMD" in torch.cpu.get_capabilities()["cpu_name"]
+    name = torch.cpu.get_capabilities().get("cpu_name", "")
+    is_amd = model.device.type == "cpu" and "AMD" in name
     if is_amd and model.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         for layer in (x for x in model.modules() if type(x) is torch.nn.Linear):
             layer.forward = partial(_onednn_linear, layer)
