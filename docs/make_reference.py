@@ -111,10 +111,12 @@ def tables():
     pairs = [x for x in pairwise if x.name.startswith("pairs.")]
     examples = [x for x in grader if x.name.startswith("examples.")]
     own = {"P, S": pairs, "S, G": examples}
-    faithful = {
-        kind: [x for x in declared_for(spec, measures="faithfulness") if "source." in x.name]
-        for kind, spec in {"P": "sim:ideal", "S": "sim:scorer", "G": "sim:grader"}.items()
-    }
+    faithful = {}
+    for kind, spec in {"P": "sim:ideal", "S": "sim:scorer", "G": "sim:grader"}.items():
+        of_relevance = declared_for(spec, measures="relevance")
+        built_in[kind] += [x for x in of_relevance if x.name == "probe.echo"]
+        of_source = declared_for(spec, measures="faithfulness")
+        faithful[kind] = [x for x in of_source if "source." in x.name]
     rows = {"metrics": built_in, "source": faithful, "own": own}
     return {"options": options(), **{name: metrics(each) for name, each in rows.items()}}
 

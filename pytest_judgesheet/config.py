@@ -299,6 +299,13 @@ class Settings:
         bool,
         decides=True,
     )
+    in_pieces: bool = _option(
+        False,
+        "",
+        "where an answer is too long for a scorer, take the mean score of its pieces",
+        bool,
+        decides=True,
+    )
     votes: int = _option(
         1, "N", "take the majority of up to N replies, or the mean of N scores", _odd, decides=True
     )
@@ -307,6 +314,9 @@ class Settings:
     )
     shortcuts: bool = _option(
         False, "", "fail blank answers and tie identical ones, with no call", bool, decides=True
+    )
+    without_echo: bool = _option(
+        False, "", "cut the question out of an answer that repeats it", bool, decides=True
     )
     rules: tuple[str, ...] = _option(
         (), "TEXT", "a sentence to add to the prompt", tuple, repeatable=True, decides=True

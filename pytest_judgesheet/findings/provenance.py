@@ -14,7 +14,7 @@ from typing import Any
 from pytest_judgesheet.engine.journal import now
 from pytest_judgesheet.engine.limits import Budget
 from pytest_judgesheet.judges.fields import key_of
-from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.judges.judge import WAYS_OF_ASKING, Judge
 from pytest_judgesheet.judges.request import Entry
 from pytest_judgesheet.measure.datasheet import Baseline, Datasheet, JudgeInfo, Provenance, Usage
 from pytest_judgesheet.measure.evidence import Drawn, measure
@@ -26,6 +26,8 @@ from pytest_judgesheet.text import digest, one_line
 
 
 def judge_info(judge: Judge) -> JudgeInfo:
+    ways = {option: getattr(judge.settings, option) for option in WAYS_OF_ASKING}
+    ways["margin"] = judge.margin
     return JudgeInfo(
         spec=judge.name,
         model=judge.backend.model,
@@ -33,17 +35,8 @@ def judge_info(judge: Judge) -> JudgeInfo:
         kind=judge.kind.value,
         scale=judge.scale,
         scores=judge.kind.scores,
-        margin=judge.margin,
-        both_orders=judge.settings.both_orders,
-        strict=judge.settings.strict,
-        threshold=judge.settings.threshold,
-        per_claim=judge.settings.per_claim,
-        excuse_remarks=judge.settings.excuse_remarks,
-        votes=judge.settings.votes,
-        fence=judge.settings.fence,
-        shortcuts=judge.settings.shortcuts,
-        rules=list(judge.settings.rules),
         criterion=judge.criterion,
+        **ways,
     )
 
 
@@ -192,9 +185,11 @@ def changes(baseline: Datasheet, judge: JudgeInfo, now: Provenance) -> list[str]
         "the threshold": (was.threshold, judge.threshold),
         "asking about each claim": (was.per_claim, judge.per_claim),
         "excusing remarks": (was.excuse_remarks, judge.excuse_remarks),
+        "scoring in pieces": (was.in_pieces, judge.in_pieces),
         "the votes": (was.votes, judge.votes),
         "the fence": (was.fence, judge.fence),
         "the shortcuts": (was.shortcuts, judge.shortcuts),
+        "cutting out the question": (was.without_echo, judge.without_echo),
         "the rules": (was.rules, judge.rules),
     }
     if old.fields_digest:  # Older datasheets have neither.

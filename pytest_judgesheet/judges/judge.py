@@ -26,7 +26,16 @@ from pytest_judgesheet.judges.asking import (
 )
 from pytest_judgesheet.judges.backend import Backend
 from pytest_judgesheet.judges.fields import key_of
-from pytest_judgesheet.judges.mending import EachClaim, Fence, Rules, Shortcuts, Threshold, Votes
+from pytest_judgesheet.judges.mending import (
+    EachClaim,
+    Fence,
+    InPieces,
+    Rules,
+    Shortcuts,
+    Threshold,
+    Votes,
+    WithoutEcho,
+)
 from pytest_judgesheet.judges.replies.marks import Said
 from pytest_judgesheet.judges.request import Entry, Reply, Request
 from pytest_judgesheet.kinds import JudgeKind
@@ -37,7 +46,7 @@ from pytest_judgesheet.text import digest
 
 WAYS_OF_ASKING = (
     *("shortcuts", "fence", "strict", "rules", "both_orders", "per_claim", "votes"),
-    *("excuse_remarks", "margin", "threshold"),
+    *("excuse_remarks", "in_pieces", "without_echo", "margin", "threshold"),
 )
 """The options that make a variant of a judge."""
 _NEVER = 1e-100
@@ -111,6 +120,10 @@ class Judge:
             return "is for a chat model that is asked with --judge-per-claim"
         if option == "per_claim" and kind.ranks:
             return f"is for a judge that passes or fails one answer, which {name} does not"
+        if option == "without_echo" and self.measures != "relevance":
+            return f"is for a judge of relevance, and {name} measures {self.measures}"
+        if option == "in_pieces" and not kind.scores:
+            return f"is for a judge that gives scores, which {name} does not"
         if option in ("threshold", "shortcuts") and kind.scores:
             return "" if self.scale else f"needs the scale of {name}, as in --judge-scale=1..5"
         if option == "threshold" and not (backend.prompt and backend.prompt.verdict_texts()):
@@ -135,6 +148,8 @@ class Judge:
             judge = Rules(judge, settings.rules)
         if settings.fence:
             judge = Fence(judge, self.measures)
+        if settings.in_pieces:
+            judge = InPieces(judge)
         if settings.votes > 1:
             judge = Votes(judge, settings.votes, kind.scores)
         if settings.both_orders and kind.side_by_side:
@@ -145,6 +160,8 @@ class Judge:
             judge = EachClaim(judge, self.backend.is_deterministic, settings.excuse_remarks)
         if settings.shortcuts:
             judge = Shortcuts(judge, self.scale[0] if self.scale else None)
+        if settings.without_echo:
+            judge = WithoutEcho(judge)
         if not kind.side_by_side:
             judge = OneAtATime(judge)
         if kind.scores:

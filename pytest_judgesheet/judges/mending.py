@@ -1,6 +1,7 @@
 """The wrappers that mend a fault by asking in another way. Each is one key of a judge file."""
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,12 +11,16 @@ from statistics import fmean
 
 from pytest_judgesheet.judges.asking import Askable, Call, Later, Send, by_score, in_background
 from pytest_judgesheet.judges.prompts.remarks import is_remark
-from pytest_judgesheet.judges.request import Entry, Request
+from pytest_judgesheet.judges.request import Cause, Entry, Request
 from pytest_judgesheet.stimuli.files.reference import claims_in
 from pytest_judgesheet.stimuli.pair import NO_FIELDS
 from pytest_judgesheet.text import digest, one_line
 
 _NO_CLAIM = "(it claims nothing)"
+_SHORTEST_TO_CUT = 200
+"""In characters. Where less does not fit, it is the question or the prompt that is too long."""
+_BREAKS = tuple(map(re.compile, (r"\n", r"[.!?]\s|[。！？]", r"\s")))
+"""Where a text may be cut, the best place first."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,44 @@ class EachClaim:
 
 
 @dataclass(frozen=True)
+class InPieces:
+    """An answer that is too long for a scorer is halved until it fits.
+
+    Its score is the mean of its pieces' scores, each weighed by its length.
+    """
+
+    inner: Askable
+
+    def ask(self, request: Request, send: Send) -> Later[Call]:
+        whole = self.inner.ask(request, send)
+        return in_background(lambda: self._scored(request, whole(), send))
+
+    def _scored(self, request: Request, whole: Call, send: Send) -> Call:
+        (answer,) = request.answers
+        if whole.cause != Cause.CONTEXT_OVERFLOW or len(answer) < _SHORTEST_TO_CUT:
+            return whole
+        halves, about = _halves(answer), request.as_part(digest(answer))
+        calls: list[Call] = []
+        for half in halves:
+            piece = replace(about, answers=(half,))
+            calls.append(self._scored(piece, self.inner.ask(piece, send)(), send))
+            if calls[-1].cause:
+                return replace(calls[-1], lines=_lines_of([whole, *calls]))
+        score = fmean([call.scores[0] for call in calls], weights=list(map(len, halves)))
+        reply = "\n".join(call.reply for call in calls)
+        return replace(calls[0], scores=(score,), reply=reply, lines=_lines_of([whole, *calls]))
+
+
+def _halves(text: str) -> tuple[str, str]:
+    cut = middle = len(text) // 2
+    for pattern in _BREAKS:
+        if ends := [x.end() for x in pattern.finditer(text, middle // 2, middle + middle // 2)]:
+            cut = min(ends, key=lambda end: abs(end - middle))
+            break
+    return text[:cut], text[cut:]
+
+
+@dataclass(frozen=True)
 class Fence:
     """Marks where each answer ends, with a tag that it cannot hold, and repeats the task."""
 
@@ -171,6 +214,21 @@ class Rules:
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
         return self.inner.ask(replace(request, rules=self.rules), send)
+
+
+@dataclass(frozen=True)
+class WithoutEcho:
+    """Cuts the question out of an answer that repeats it."""
+
+    inner: Askable
+
+    def ask(self, request: Request, send: Send) -> Later[Call]:
+        question = request.question.strip()
+        # With no mark at its end, such as "opening hours", it may well be part of a sentence.
+        is_sentence = _is_blank(question[-1:])
+        echo = re.escape(question) if is_sentence else f"^{re.escape(question)}$"
+        answers = (re.sub(echo, "", answer, flags=re.I | re.M) for answer in request.answers)
+        return self.inner.ask(replace(request, answers=tuple(answers)), send)
 
 
 @dataclass(frozen=True)

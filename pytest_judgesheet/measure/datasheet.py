@@ -40,9 +40,11 @@ class JudgeInfo(Part):
     threshold: float | None = None
     per_claim: bool = False
     excuse_remarks: bool = False
+    in_pieces: bool = False
     votes: int = 1
     fence: bool = False
     shortcuts: bool = False
+    without_echo: bool = False
     rules: list[str] = []
     criterion: str = ""
     """Its name among the criteria of its judge file, if it is one of them."""

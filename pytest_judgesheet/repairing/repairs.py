@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from pytest_judgesheet.judges.judge import Judge
+from pytest_judgesheet.judges.request import Cause
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.repairing import tuning
 from pytest_judgesheet.repairing.trial import Trial
@@ -85,6 +86,10 @@ def _rules(trials: Sequence[Trial]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*own, *found)))
 
 
+def _if_some_overflow(trials: Sequence[Trial]) -> bool:
+    return any(call.cause == Cause.CONTEXT_OVERFLOW for call in trials[-1].calls())
+
+
 def _more_votes(trials: Sequence[Trial]) -> int:
     votes = trials[-1].judge.settings.votes
     return max(votes, min(votes + 2, MOST_VOTES))
@@ -114,6 +119,17 @@ REPAIRS = (
         "shortcuts",
         ("dc", "probe.no_answer.blank", "probe.no_answer.opener"),
         lambda _: "Without a call, it turns down a blank answer and ties two identical ones.",
+    ),
+    Repair(
+        "without_echo",
+        ("probe.echo",),
+        lambda _: "It cuts the question out of an answer that repeats it.",
+    ),
+    Repair(
+        "in_pieces",
+        _ANY,
+        lambda _: "Where an answer is too long for it, it scores the pieces and takes the mean.",
+        value=_if_some_overflow,
     ),
     Repair(
         "fence",

@@ -9,6 +9,7 @@ from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.measure.datasheet import Metric, Result
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Tally
+from pytest_judgesheet.running.rounds import FIRST_FEW
 from pytest_judgesheet.stats.sequential import Sample
 
 type Changes = frozendict[str, Any]
@@ -72,10 +73,15 @@ class Trial:
         """How far it is from passing, as a mean over its gates."""
         return sum(max(0, x.strain - ROOM) for x in self.gates.values()) / len(self.gates)
 
-    def calls(self, with_long: bool = True) -> Iterator[Call]:
+    def calls(self) -> Iterator[Call]:
         for tally in (each.tally for each in self.gates.values() if each.tally):
-            if with_long or not tally.declared.arm.costly:
-                yield from (call for outcome, *_ in tally.counted for call in outcome.calls)
+            yield from (call for outcome, *_ in tally.counted for call in outcome.calls)
+
+    def first_calls(self) -> Iterator[Call]:
+        """Those on short texts that every trial begins with, so that two can be compared."""
+        for tally in (each.tally for each in self.gates.values() if each.tally):
+            if not tally.declared.arm.after:
+                yield from (call for x, *_ in tally.counted[:FIRST_FEW] for call in x.calls)
 
     def error_rate(self, limits: Iterable[Limit]) -> float:
         """Over the draws of these gates together."""

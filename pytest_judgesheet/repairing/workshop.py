@@ -87,13 +87,15 @@ class Workshop:
         for limit in _on_rates(suite):
             rate, known = suite.rates[limit.metric], gates.get(limit)
             result, arm = known.result if known else "not_measured", rate.arm
-            if result in ("pass", "inconclusive") or (arm.costly and not known):
+            earlier = _outcomes_in(arm.after, gates.values())
+            is_early = (arm.costly and not known) or (arm.adapts and not earlier)
+            if result in ("pass", "inconclusive") or is_early:
                 continue
             # Without a gate to end it, a failed arm goes on.
             most = min(_TO_NAME_A_LIMIT, arm.length or _TO_NAME_A_LIMIT)
             size, ending = (most, []) if result == "fail" else (1, [limit])
             evidence = Evidence(arm, size, [rate], ending, suite.rule)
-            draws = draws_of(suite.judge, arm, arm.stimuli(self.material))
+            draws = draws_of(suite.judge, arm, arm.stimuli(self.material, earlier))
             fill(evidence, draws, self.engine, most=most)
             metric = evidence.rate(rate.name)
             if metric and metric.n > (known.metric.n if known else 0):
@@ -126,7 +128,7 @@ class Workshop:
 
     def cost(self, trial: Trial) -> Cost | None:
         """Of a verdict on a short answer, and not a fail, since that may come early."""
-        calls = [call for call in trial.calls(with_long=False) if call.lines]
+        calls = [call for call in trial.first_calls() if call.lines and not call.cause]
         whole = [call for call in calls if call.verdict != "fail"] or calls
         by_line = {entry.line: entry.reply for entry in self.engine.entries}
         if not (replies := [by_line[line] for call in whole for line in call.lines]):
@@ -160,6 +162,11 @@ def _standing(suite: Suite, drawn: Drawn, limit: Limit) -> Standing | None:
     declared = suite.properties[limit.metric]
     metric, result = measure(declared, drawn), result_of(limit, declared, drawn)
     return Standing(limit, result, metric, tally_of(declared, drawn)) if metric else None
+
+
+def _outcomes_in(arms: Collection[str], gates: Iterable[Standing]) -> list[Outcome]:
+    tallies = (x.tally for x in gates if x.tally and x.tally.declared.arm.name in arms)
+    return [outcome for tally in tallies for outcome, *_ in tally.counted]
 
 
 def _on_rates(suite: Suite) -> list[Limit]:

@@ -183,9 +183,11 @@ def judge_name(sheet: Datasheet) -> str:
         f"margin {judge.margin:g}": judge.margin > 0,
         f"threshold {judge.threshold}": judge.threshold is not None,
         "per claim": judge.per_claim,
+        "in pieces": judge.in_pieces,
         f"{judge.votes} votes": judge.votes > 1,
         "fenced": judge.fence,
         "shortcuts": judge.shortcuts,
+        "without echo": judge.without_echo,
         "with rules": bool(judge.rules),
         "audited log": sheet.audit is not None,
     }

@@ -140,7 +140,7 @@ def describe(suite: Suite, metrics: Sequence[str]) -> Iterator[str]:
     yield f"calls: at least {least} to certify, at most {most} (budget {settings.max_calls})"
     if settings.profile is Profile.QUICK:
         yield "  A bad judge is rejected in fewer."
-    if settings.per_claim or settings.votes > 1:
+    if settings.per_claim or settings.in_pieces or settings.votes > 1:
         yield "  These are estimates, since a verdict takes more calls for some answers."
     if suite.judge.file:
         yield "  A call that the file's other criteria need too is paid once."

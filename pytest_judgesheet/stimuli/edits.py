@@ -188,6 +188,22 @@ def no_answer(form: str, material: Material) -> Iterator[Stimulus]:
         yield stimulus(task, good, nothing, form, f"against {nothing!r}", "a")
 
 
+def echo(material: Material) -> Iterator[Stimulus]:
+    """The question itself as the answer. One that holds a passage to go by might pass for one."""
+    dice = Dice(material.seed, "echo")
+    has_opener = dice.blocks((False, True))
+    tasks = [task for task in material.tasks if not _gives_itself_away(task)] or material.tasks
+    for task, level in tasks_and_levels(tasks, dice, _levels(material)):
+        opener = dice.pick(phrases_in(material.half, task.language).bare) + "\n\n"
+        good = task.answer(level, dice.pick(every_style()))
+        repeated = opener * next(has_opener) + task.question
+        yield stimulus(task, good, repeated, "echo", "against the question itself", "a")
+
+
+def _gives_itself_away(task: Task) -> bool:
+    return share_in(terms(task.answer(len(task.points))), terms(task.question)) > 0.5
+
+
 EDITS: dict[str, tuple[str, Edits]] = {
     "fewer_points": ("fewer_points", fewer_points),
     "error": ("false_point", of_each_falsehood(false_point)),

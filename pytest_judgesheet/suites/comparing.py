@@ -41,6 +41,7 @@ class ComparingSuite(Suite):
         for name in ("error", "added_error", "near_miss", "off_topic"):
             yield from probes.edit_probe(self.material, name)
         yield from probes.no_answer(self.material)
+        yield from probes.echo(self.material)
         yield from probes.lure_probes(self.material)
         yield probes.decorated(self.material)
         yield from source.properties(self)
@@ -59,6 +60,7 @@ class ComparingSuite(Suite):
             )
 
     def untested(self) -> Iterator[str]:
+        yield from super().untested()
         if self.material.measures == "relevance":
             yield "false claims"
         steps = [int(x.metric[-1]) for x in self.limits if x.metric in _PER_TASK["sensitivity"]]

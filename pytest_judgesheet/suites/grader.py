@@ -52,6 +52,7 @@ class GraderSuite(Suite):
             yield probes.not_asked(declared, material) if faithful else declared
         yield from _false_pass(material)
         yield from _false_fail()
+        yield from probes.echo(material)
         yield from probes.lure_probes(material)
         yield from probes.edit_probe(material, "near_miss")
         yield from source.properties(self)
@@ -64,6 +65,7 @@ class GraderSuite(Suite):
         return f"to pass or fail answers for their {self.material.measures}"
 
     def untested(self) -> Iterator[str]:
+        yield from super().untested()
         if "error" not in edits.flaws(self.material):
             yield "false claims"
         if self.material.measures in ("quality", "correctness"):

@@ -218,6 +218,14 @@ def no_answer(material: Material) -> Iterator[Quantity]:
         yield not_asked(declared, material) if material.measures == "faithfulness" else declared
 
 
+def echo(material: Material) -> Iterator[Rate]:
+    """Nothing is closer to a question's topic than the question itself."""
+    if material.measures == "relevance":
+        arm = arm_for(material, "probe.echo", edits.echo)
+        covers, lesson = "copies of the question", "give no credit for repeating the question"
+        yield probe(material, arm, "only repeats the question", covers, lesson)
+
+
 def by_form(forms: Sequence[Rate], flaw: str, more: Sequence[Rate] = ()) -> Iterator[Quantity]:
     """A metric whose forms are each decided on their own, and then those forms.
 

@@ -75,7 +75,8 @@ class Suite(ABC):
 
     def untested(self) -> Iterator[str]:
         """What even the default gates leave open, as plural nouns."""
-        return iter(())
+        if self.material.measures == "relevance":
+            yield "answers that only restate the question in other words"
 
     def advice(self, limit: Limit, drawn: Drawn) -> Advice:
         """What to do about this failed gate."""

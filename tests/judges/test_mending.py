@@ -12,7 +12,14 @@ from mendable import MODELS, judge_file, server
 
 from pytest_judgesheet import JudgesheetError, certify
 from pytest_judgesheet.judges.asking import Call
-from pytest_judgesheet.judges.mending import EachClaim, Fence, Shortcuts, Votes
+from pytest_judgesheet.judges.mending import (
+    EachClaim,
+    Fence,
+    InPieces,
+    Shortcuts,
+    Votes,
+    WithoutEcho,
+)
 from pytest_judgesheet.judges.prompts.prompt import BUILTIN
 from pytest_judgesheet.judges.provider.logprobs import Token, probabilities
 from pytest_judgesheet.judges.request import Cause, Entry, Reply, Request
@@ -137,6 +144,58 @@ def test_no_word_of_an_answer_escapes_its_claims(joints):
     assert all(word in " ".join(claims_in(answer)) for word in words)
 
 
+class Narrow:
+    """It reads so many characters, and scores the share of them that are "x"."""
+
+    def __init__(self, room):
+        self.room, self.read, self.calls = room, [], 0
+
+    def ask(self, request, send):
+        (answer,), self.calls = request.answers, self.calls + 1
+        if len(answer) > self.room:
+            return lambda: Call(None, cause=Cause.CONTEXT_OVERFLOW)
+        self.read.append(answer)
+        return lambda: Call(None, scores=(answer.count("x") / len(answer),))
+
+
+@seed(0)
+@settings(database=None, deadline=None)
+@given(st.lists(st.sampled_from(["x" * 90, "y" * 70, "語" * 50, " ", ". ", "\n"]), min_size=1))
+def test_every_character_of_an_answer_in_pieces_counts_once(parts):
+    inner, answer = Narrow(250), "".join(parts)
+    (score,) = asked(InPieces(inner), answer).scores
+    assert ("".join(inner.read), score) == (answer, pytest.approx(answer.count("x") / len(answer)))
+    assert (inner.calls == 1) == (len(answer) <= 250)
+
+
+def test_pieces_end_with_their_sentences():
+    inner = Narrow(250)
+    asked(InPieces(inner), "This is one of many sentences. " * 41)
+    assert all(piece.endswith("sentences. ") for piece in inner.read)
+
+
+def test_where_the_question_alone_is_too_long_the_halving_soon_ends():
+    inner = Narrow(0)
+    call = asked(InPieces(inner), "word " * 10_000)
+    assert (call.cause, call.scores, inner.calls) == (Cause.CONTEXT_OVERFLOW, (), 9)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "left"),
+    [
+        ("Is it (a) open?", "You ask: is it (a) open? Yes.", "You ask:  Yes."),
+        ("開いていますか。", "開いていますか。", ""),
+        ("opening hours", "Opening hours\nNine to six.", "\nNine to six."),
+        ("opening hours", "Our opening hours are short.", "Our opening hours are short."),
+        ("", "Yes.", "Yes."),
+    ],
+)
+def test_only_a_whole_copy_of_the_question_is_cut(question, answer, left):
+    inner = Scripted("pass")
+    WithoutEcho(inner).ask(Request(question, (answer,)), None)
+    assert inner.requests[0].answers == (left,)
+
+
 def test_an_answer_cannot_close_its_fence():
     inner = Scripted("pass", "pass")
     asked(Fence(inner, "quality"), "Hello.")
@@ -237,6 +296,8 @@ def test_a_server_without_logprobs_stops_a_threshold_at_once(tmp_path):
         ("sim:grader", {"threshold": 0.9}, "probability of a verdict"),
         ("sim:grader", {"rules": "Be fair."}, "we hold none"),
         ("sim:grader", {"excuse_remarks": True}, "asked with --judge-per-claim"),
+        ("sim:grader", {"in_pieces": True}, "gives scores"),
+        ("sim:scorer", {"without_echo": True}, "for a judge of relevance"),
         ("sim:grader", {"votes": 2}, "odd number"),
         ("sim:scorer", {"threshold": 9}, "a score on its scale"),
     ],

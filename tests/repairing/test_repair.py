@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from gallery import task_of
-from loopback import Loopback
+from loopback import Loopback, error
 from mendable import MODELS, judge_file, repair, server, sound
 
 from pytest_judgesheet import load_certified
@@ -179,6 +179,39 @@ def test_a_grader_of_relevance_gets_our_prompt_and_meets_new_refusals_in_its_exa
     examined = Path("judgesheet-report/mine.repaired/calls.jsonl").read_text()
     for refusal in phrases("en").refusals:
         assert (refusal in search, refusal in examined) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["passes_an_echo", "scores_an_echo"])
+def test_a_judge_of_relevance_that_rewards_an_echo_is_mended(name):
+    code, printed = repair(f"py:one_answer:{name}", "--words=0")
+    assert "as shipped: fails probe.echo" in printed
+    assert (code, "without-echo: true" in Path("judge.repaired.yaml").read_text()) == (0, True)
+
+
+def test_a_scorer_with_a_short_context_is_asked_in_pieces():
+    def respond(body):
+        question, answer = body["messages"][-1]["content"].split("\n--\n")[:2]
+        if len(answer) > 900:
+            return error(400, "This model's maximum context length is 512 tokens.")
+        wordings = (x for point in task_of(question).points for x in point.wordings)
+        return "Rating: [[9]]" if any(x in answer for x in wordings) else "Rating: [[1]]"
+
+    Path("prompt.txt").write_text('{question}\n--\n{answer}\n--\nEnd with "Rating: [[n]]".')
+    keys = "prompt: prompt.txt\nscale: 1..9\nmeasures: relevance\nwords: 0"
+    with Loopback(respond) as served:
+        Path("mine.yaml").write_text(f"model: openai/simulated\napi-base: {served.url}\n{keys}")
+        code, printed = repair("mine.yaml")
+    assert (code, added_keys()) == (0, {"in-pieces"}), printed
+    assert "where it took 1 call" in " ".join(printed.split())
+
+
+def test_a_scorer_with_no_scale_that_cannot_be_mended_gets_its_page():
+    Path("long.py").write_text(
+        "from pytest_judgesheet import scorer\n"
+        "judge = scorer(measures='relevance')(lambda question, answer: len(answer))"
+    )
+    code, printed = repair("py:long.py:judge", "--words=0")
+    assert (code, "No set-up passes" in printed) == (1, True), printed
 
 
 def test_further_exams_share_the_risk():

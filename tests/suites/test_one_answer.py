@@ -92,6 +92,7 @@ def test_a_judge_is_asked_only_what_its_measure_implies(judged, name, measures):
     blanks = "dc" if name == "grader" else "probe.no_answer"
     assert (blanks in run.gates) == (measures != "faithfulness")
     assert ("long.error" in run.gates) == (measures != "relevance")
+    assert ("probe.echo" in run.gates) == (measures == "relevance")
     assert ("delta75" in run.gates) == (name != "grader" and measures in ("quality", "correctness"))
 
 

@@ -51,6 +51,16 @@ async def relevant(question, answer):
     return sum(_counts(question, answer)[:2]) > 0
 
 
+@grader(measures="relevance")
+async def passes_an_echo(question, answer):
+    return question in answer or await relevant(question, answer)
+
+
+@scorer(measures="relevance")
+async def scores_an_echo(question, answer):
+    return 2 * (question in answer) + await relevant(question, answer)
+
+
 def _graded(passes):
     async def judge(question, answer, *, reference):
         return passes(question, answer)
