@@ -215,13 +215,13 @@ class Repairing:
         with closing(Session(given, lambda registry: None, on_demand=False)) as session:
             (sheet,) = measured(session).values()
         (run,) = session.runs.values()
-        self._count(run.engine.budget)
-        self._exam_calls += sheet.usage.requests
+        self._count(budget := run.engine.budget)
+        self._exam_calls += budget.requests
         self._log.append((f"exam {attempt}", sheet.verdict))
         if sheet.verdict == "certified":
             job.attempts.clear()
         elif sheet.verdict == "incomplete" and sheet.stopped:
-            raise self._stopped(sheet.stopped, sheet.usage.requests >= left["max_calls"])
+            raise self._stopped(sheet.stopped, budget.out_of_calls)
         return sheet
 
 

@@ -1,7 +1,6 @@
 """What a repair did, in the words and tables that its page and the terminal share."""
 
 import difflib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from shlex import quote
@@ -14,19 +13,15 @@ from pytest_judgesheet.measure.datasheet import Datasheet, Gate, Metric
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.repairing.job import Job, Start
 from pytest_judgesheet.repairing.repairs import BY_OPTION
-from pytest_judgesheet.repairing.trial import Standing, Trial
+from pytest_judgesheet.repairing.trial import Standing, Trial, within_reach
 from pytest_judgesheet.repairing.workshop import Cost
 from pytest_judgesheet.report.files import link_to
 from pytest_judgesheet.report.printing import ABSENT, money, titled
 from pytest_judgesheet.report.tables import Cell, Table
 from pytest_judgesheet.report.terminal import Line, labelled, wrapped
 from pytest_judgesheet.secrets import mask
-from pytest_judgesheet.stats.rates import wilson
 from pytest_judgesheet.stimuli.pair import Fields
 from pytest_judgesheet.text import count, listed, printable
-
-_STEP = 0.05
-"""Limits that are offered are multiples of this."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +123,7 @@ class Story:
             ]
         else:
             found = [(x.limit, x.metric) for x in self.after.trial.gates.values() if _is_short(x)]
-        limits = [metric and _within_reach(limit, metric) for limit, metric in found]
+        limits = [metric and within_reach(limit, metric) for limit, metric in found]
         if not (limits and all(limits)):
             return ""
         return mask(" ".join([self.typed, *(quote(f"--gate={limit}") for limit in limits)]))
@@ -201,21 +196,6 @@ def _cell(metric: Metric | None, result: str | None) -> Cell:
 
 def _is_short(standing: Standing) -> bool:
     return standing.is_fault or (standing.result == "not_measured" and standing.strain > 1)
-
-
-def _within_reach(limit: Limit, metric: Metric) -> Limit | None:
-    """None where the judge may be no better than a coin, or the gate is not on a rate."""
-    if metric.value is None or metric.low is None:
-        return None
-    low, high = wilson(metric.value, metric.n, 0.95)
-    tolerance = round(math.ceil((high if limit.op == "<=" else 1 - low) / _STEP) * _STEP, 2)
-    tolerance = max(tolerance, round(limit.tolerance + _STEP, 2))
-    value = tolerance if limit.op == "<=" else round(1 - tolerance, 2)
-    return (
-        Limit(limit.metric, limit.op, value)
-        if tolerance <= max(0.5, 1.5 * limit.tolerance)
-        else None
-    )
 
 
 def _cost_in_words(cost: Cost | None) -> str:

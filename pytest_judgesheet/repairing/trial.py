@@ -1,5 +1,6 @@
 """How one set-up of a judge did on the material of the search."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from pytest_judgesheet.measure.datasheet import Metric, Result
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Tally
 from pytest_judgesheet.running.rounds import FIRST_FEW
+from pytest_judgesheet.stats.rates import wilson
 from pytest_judgesheet.stats.sequential import Sample
 
 type Changes = frozendict[str, Any]
@@ -19,6 +21,10 @@ WORTH_KEEPING = 2 / 3
 """A repair is followed up if it leaves at most this share of the errors that it was meant for."""
 ROOM = 0.7
 """The share of its tolerance that an undecided gate may use, for an exam to be likely to pass."""
+TO_NAME_A_LIMIT = 40
+"""The draws from which a looser limit is offered."""
+_STEP = 0.05
+"""Limits that are offered are multiples of this."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,31 @@ class Standing:
     @property
     def is_fault(self) -> bool:
         return self.result == "fail" or (self.result == "inconclusive" and self.strain > ROOM)
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether it has failed so badly that more draws would not bring a limit within reach."""
+        metric = self.metric
+        if self.result != "fail":
+            return False
+        if self.tally and metric.value is not None and metric.n < TO_NAME_A_LIMIT:
+            low, high = wilson(metric.value, metric.n, 0.95)
+            at_best = low if self.limit.op == "<=" else high
+            metric = metric.model_copy(update={"value": at_best, "n": TO_NAME_A_LIMIT})
+        return not within_reach(self.limit, metric)
+
+
+def within_reach(limit: Limit, metric: Metric) -> Limit | None:
+    """A looser limit. None where it may be no better than a coin, or the gate is on no rate."""
+    if metric.value is None or metric.low is None:
+        return None
+    low, high = wilson(metric.value, metric.n, 0.95)
+    tolerance = round(math.ceil((high if limit.op == "<=" else 1 - low) / _STEP) * _STEP, 2)
+    tolerance = max(tolerance, round(limit.tolerance + _STEP, 2))
+    if tolerance > max(0.5, 1.5 * limit.tolerance):
+        return None
+    value = tolerance if limit.op == "<=" else round(1 - tolerance, 2)
+    return Limit(limit.metric, limit.op, value)
 
 
 def strain_of(sample: Sample, limit: Limit) -> float:

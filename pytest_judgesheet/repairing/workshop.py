@@ -13,7 +13,7 @@ from pytest_judgesheet.measure.evidence import Drawn, Evidence, measure, result_
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.outcome import Outcome
 from pytest_judgesheet.measure.rates import Arm, Tally
-from pytest_judgesheet.repairing.trial import Changes, Standing, Trial
+from pytest_judgesheet.repairing.trial import TO_NAME_A_LIMIT, Changes, Standing, Trial
 from pytest_judgesheet.running.caller import Caller
 from pytest_judgesheet.running.dispatchers import Dispatchers
 from pytest_judgesheet.running.drawing import Draw, draws_of, fill
@@ -27,7 +27,6 @@ from pytest_judgesheet.suites.suite import Suite
 _ASKED_AGAIN, _BY_CHANCE = 10, 0.45
 _AGAIN = 10**6
 """A repeat that no arm reaches, so that a draw gets a reply of its own."""
-_TO_NAME_A_LIMIT = 40
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,11 @@ class Workshop:
         return Trial(suite.judge, changes, gates)
 
     def in_full(self, trial: Trial) -> Trial:
-        """With enough draws of each gate that has not passed to say where the judge stands."""
+        """With enough draws to name limits that it could pass, as long as there may be any."""
         suite, gates = self._suite(trial.changes), dict(trial.gates)
-        for limit in _on_rates(suite):
+        for limit in sorted(_on_rates(suite), key=lambda x: x not in trial.faults):
+            if any(each.is_hopeless for each in gates.values()):
+                break
             rate, known = suite.rates[limit.metric], gates.get(limit)
             result, arm = known.result if known else "not_measured", rate.arm
             earlier = _outcomes_in(arm.after, gates.values())
@@ -92,7 +93,7 @@ class Workshop:
             if result in ("pass", "inconclusive") or is_early:
                 continue
             # Without a gate to end it, a failed arm goes on.
-            most = min(_TO_NAME_A_LIMIT, arm.length or _TO_NAME_A_LIMIT)
+            most = min(TO_NAME_A_LIMIT, arm.length or TO_NAME_A_LIMIT)
             size, ending = (most, []) if result == "fail" else (1, [limit])
             evidence = Evidence(arm, size, [rate], ending, suite.rule)
             draws = draws_of(suite.judge, arm, arm.stimuli(self.material, earlier))

@@ -63,7 +63,7 @@ def grade(
         checked = [bench.checked(use.file, criterion) for criterion in criteria]
         work = list(zip(checked, read, strict=True))
         needed = {
-            by.engine: _verdicts(by.judge, own) * requests_for(by, own[0]) for by, own in work
+            by.engine: _claims_asked(by.judge, own) * requests_for(by, own[0]) for by, own in work
         }
         for engine, requests in () if has_budget else needed.items():
             engine.budget.max_calls += RETRIES * requests * len(judges)
@@ -87,7 +87,7 @@ def _claimed(path: Path, inputs: Sequence[Path], held: ExitStack) -> Folder:
     return folder
 
 
-def _verdicts(judge: Judge, rows: Sequence[SystemRow]) -> int:
+def _claims_asked(judge: Judge, rows: Sequence[SystemRow]) -> int:
     return sum(judge.claims_asked(row.given.shown.answers[0]) for row in rows)
 
 

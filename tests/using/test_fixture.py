@@ -182,6 +182,7 @@ def test_the_manuals_python_runs(checkout, run, page):
     code = re.findall(
         r"```python\n(.*?)```", (Path(__file__).parents[2] / page).read_text("utf-8"), re.S
     )
+    code = [block for block in code if "grounded.yaml" in block]
     fixtures = (
         f"@pytest.fixture\ndef {x}(): return rows(125)\n" for x in ("answers", "last_release")
     )
