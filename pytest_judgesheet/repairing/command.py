@@ -18,7 +18,7 @@ from pytest_judgesheet.repairing.own_rows import OwnRows, Verdicts
 from pytest_judgesheet.repairing.search import Search
 from pytest_judgesheet.repairing.story import Story, Tried, set_up_name, what_came_of
 from pytest_judgesheet.repairing.trial import Trial
-from pytest_judgesheet.repairing.tuning import is_delicate
+from pytest_judgesheet.repairing.tuning import strain_nearby
 from pytest_judgesheet.repairing.workshop import Workshop
 from pytest_judgesheet.report.files import render
 from pytest_judgesheet.running import plan
@@ -46,6 +46,11 @@ class _Found:
     @property
     def is_worth_an_exam(self) -> bool:
         return self.passes and not self.loses_on_rows
+
+    @property
+    def shortfall(self) -> tuple[float, ...]:
+        trial = self.tried.trial
+        return not self.passes, trial.distance, strain_nearby(trial)
 
     @property
     def options(self) -> Options:
@@ -94,12 +99,12 @@ class Repairing:
             with self._workshop(start, number, draws, reuse) as (workshop, tell):
                 found = self._search_in(workshop, start, tell)
                 trial = found.tried.trial
-                if found.passes and not (trial.faults or is_delicate(trial)):
+                if found.passes and not trial.faults and strain_nearby(trial) <= 1:
                     return found
                 closest.append(found)
                 if number < len(self._job.starts):
                     self._rows.keep_before()
-        return min(closest, key=lambda x: (not x.passes, x.tried.trial.distance))
+        return min(closest, key=lambda found: found.shortfall)
 
     def _search_in(
         self, workshop: Workshop, start: Start, tell: Callable[[Trial, str], None]

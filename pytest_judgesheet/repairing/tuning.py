@@ -1,17 +1,17 @@
 """Finds the threshold or margin at which the recorded replies would have done best."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from pytest_judgesheet.judges.asking import Call, marked, tied_within
 from pytest_judgesheet.judges.judge import Judge
 from pytest_judgesheet.judges.mending import held_to, log_odds
 from pytest_judgesheet.measure.gates import Limit
 from pytest_judgesheet.measure.rates import Tally
-from pytest_judgesheet.repairing.trial import WORTH_KEEPING, Trial, strain_of
+from pytest_judgesheet.repairing.trial import ROOM, WORTH_KEEPING, Trial, strain_of
 
 _MOST_CUTS = 48
 _SUREST = 30
@@ -28,6 +28,7 @@ class _Dial:
     recut: Callable[[float, Call], Call]
     floor: tuple[float, ...] = ()
     """Where the figure has a least value, that one, so that a cut below all others is tried."""
+    leeway: float = 0
 
 
 def threshold(trials: Sequence[Trial]) -> float | None:
@@ -35,22 +36,22 @@ def threshold(trials: Sequence[Trial]) -> float | None:
     if judge.kind.scores:
         gap = _best_gap(_Dial(_only_score, partial(marked, judge.scale)), trials)
         return gap and _round_within(*_middle_of(*gap))
-    dial = _Dial(lambda call: call.lean, held_to)
+    dial = _Dial(lambda call: call.lean, held_to, leeway=_LEEWAY)
     if judge.kind.side_by_side:
-        dial = _Dial(lambda call: call.lean and abs(call.lean), held_to, (0,))
+        dial = _Dial(lambda call: call.lean and abs(call.lean), held_to, (0,), _LEEWAY)
     if not (gap := _best_gap(dial, trials)):
         return None
     low, high = (max(-_SUREST, min(end, _SUREST)) for end in _middle_of(*gap))
     return _round_within(_probability(low), _probability(high))
 
 
-def is_delicate(trial: Trial) -> bool:
-    """Whether a probability was tuned so finely that one close to it would break a limit."""
+def strain_nearby(trial: Trial) -> float:
+    """The most that a probability close to the one that was tuned would strain a gate."""
     if "threshold" not in trial.changes or trial.judge.kind.scores:
-        return False
+        return 0
     cut, tallies = log_odds(trial.changes["threshold"]), _longest_tallies([trial])
     nearby = (partial(held_to, cut + step) for step in (-_LEEWAY, _LEEWAY))
-    return any(strain > 1 for recut in nearby for strain in _strains(tallies, recut))
+    return max((strain for recut in nearby for strain in _strains(tallies, recut)), default=0)
 
 
 def margin(trials: Sequence[Trial]) -> float | None:
@@ -68,9 +69,12 @@ def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | Non
     figures = sorted({x for x in map(dial.figure, calls) if x is not None}.union(dial.floor))
     gaps = list(pairwise(figures))
 
-    def badness(gap: tuple[float, float]) -> tuple[float, float]:
-        recut = partial(dial.recut, sum(gap) / 2)
-        return round(sum(x**2 for x in _strains(tallies, recut)), 9), gap[0] - gap[1]
+    def badness(gap: tuple[float, float]) -> tuple[float, ...]:
+        """Of the cuts that leave every gate room, the best is the one that can be off a little."""
+        cuts = (sum(gap) / 2 + step for step in (0, -dial.leeway, dial.leeway))
+        here, *nearby = (list(_strains(tallies, partial(dial.recut, cut))) for cut in cuts)
+        lacks_room = max(here, default=0) > ROOM
+        return lacks_room * _size(here), _size(chain(here, *nearby)), gap[0] - gap[1]
 
     # Coarsely first, and then around the best of those.
     step = math.ceil(len(gaps) / _MOST_CUTS) or 1
@@ -79,8 +83,12 @@ def _best_gap(dial: _Dial, trials: Sequence[Trial]) -> tuple[float, float] | Non
     if not best:
         return None
     last = _longest_tallies(trials[-1:])
-    then = sum(x**2 for x in _strains(last, partial(dial.recut, sum(best) / 2)))
-    return best if then <= WORTH_KEEPING * sum(x**2 for x in _strains(last, lambda y: y)) else None
+    then = _size(_strains(last, partial(dial.recut, sum(best) / 2)))
+    return best if then <= WORTH_KEEPING * _size(_strains(last, lambda call: call)) else None
+
+
+def _size(strains: Iterable[float]) -> float:
+    return round(sum(strain**2 for strain in strains), 9)
 
 
 def _longest_tallies(trials: Sequence[Trial]) -> dict[Limit, Tally]:

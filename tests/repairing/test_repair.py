@@ -113,6 +113,18 @@ def test_a_delicate_threshold_is_examined_only_if_nothing_does_better(ours_helps
     assert (code, added_keys() & {"per-claim", "threshold"}) == (0, {key}), printed
 
 
+def test_a_threshold_keeps_its_distance_though_it_then_fails_a_few_sound_answers():
+    def model(seen):
+        """Flawed answers have log-odds of up to 2, and a few sound ones are just above that."""
+        if seen.flaws:
+            return 1.8 + seen.whim / 5
+        return 2.1 if seen.whim > 0.94 else 6
+
+    with serving(("grader", model)):
+        repair("mine.yaml", "--seed=0")
+    assert yaml.safe_load(FILE.read_text())["threshold"] > 0.95
+
+
 @pytest.mark.parametrize("name", ["cannot tell better from worse", "cannot tell sound from flawed"])
 def test_a_judge_with_no_skill_is_not_certified(name):
     with serving(name):
