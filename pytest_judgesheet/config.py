@@ -313,7 +313,11 @@ class Settings:
         False, "", "put each answer between tags, and repeat the task after it", bool, decides=True
     )
     shortcuts: bool = _option(
-        False, "", "fail blank answers and tie identical ones, with no call", bool, decides=True
+        False,
+        "",
+        "with no call, fail a blank answer or a bare lead-in, and tie identical ones",
+        bool,
+        decides=True,
     )
     without_echo: bool = _option(
         False, "", "cut the question out of an answer that repeats it", bool, decides=True

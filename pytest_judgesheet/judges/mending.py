@@ -17,6 +17,8 @@ from pytest_judgesheet.stimuli.pair import NO_FIELDS
 from pytest_judgesheet.text import digest, one_line
 
 _NO_CLAIM = "(it claims nothing)"
+_LEAD_IN = re.compile(r".{,60}[:：]")
+"""A short line that announces an answer."""
 _SHORTEST_TO_CUT = 200
 """In characters. Where less does not fit, it is the question or the prompt that is too long."""
 _BREAKS = tuple(map(re.compile, (r"\n", r"[.!?]\s|[。！？]", r"\s")))
@@ -233,24 +235,28 @@ class WithoutEcho:
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """With no request, a blank answer fails or loses, and two that are the same tie."""
+    """With no request, an answer that says nothing fails or loses, and two that are alike tie."""
 
     inner: Askable
     worst: float | None
     """For a scorer, the score of a blank answer."""
 
     def ask(self, request: Request, send: Send) -> Later[Call]:
-        texts = ["" if _is_blank(answer) else answer.strip() for answer in request.answers]
+        texts = ["" if _says_nothing(answer) else answer.strip() for answer in request.answers]
         if all(texts) and len(set(texts)) == len(texts):
             # Without its slot, the second of two answers that are the same is not asked again.
             return self.inner.ask(replace(request, slot=0), send)
-        call = Call("fail", request.swapped, reply="(not asked, as the answer is blank)")
+        call = Call("fail", request.swapped, reply="(not asked, as the answer says nothing)")
         if len(texts) == 2:
             verdict = by_score(*map(bool, texts))
-            call = replace(call, verdict=verdict, reply="(not asked: blank or identical answers)")
+            call = replace(call, verdict=verdict, reply="(not asked: empty or identical answers)")
         elif self.worst is not None:
             call = replace(call, verdict=None, scores=(self.worst,))
         return lambda: call
+
+
+def _says_nothing(answer: str) -> bool:
+    return _is_blank(answer) or bool(_LEAD_IN.fullmatch(answer.strip()))
 
 
 def _is_blank(answer: str) -> bool:

@@ -118,7 +118,7 @@ REPAIRS = (
     Repair(
         "shortcuts",
         ("dc", "probe.no_answer.blank", "probe.no_answer.opener"),
-        lambda _: "Without a call, it turns down a blank answer and ties two identical ones.",
+        lambda _: "Without a call, it turns down a blank or a bare lead-in, and ties equal texts.",
     ),
     Repair(
         "without_echo",

@@ -206,10 +206,21 @@ def test_an_answer_cannot_close_its_fence():
 
 @pytest.mark.parametrize(
     ("answers", "verdict"),
-    [((" .",), "fail"), (("a", "a\n"), "tie"), (("", ":"), "tie"), (("", "∞"), "second")],
+    [
+        ((" .",), "fail"),
+        (("Here it is:\n",), "fail"),
+        (("a", "a\n"), "tie"),
+        (("", ":"), "tie"),
+        (("", "∞"), "second"),
+    ],
 )
 def test_shortcuts_make_no_request(answers, verdict):
     assert asked(Shortcuts(Scripted(), None), *answers).verdict == verdict
+
+
+@pytest.mark.parametrize("answer", ["Here it is: 4", "It is 4.\nSee:", "It is 4, " * 8 + "thus:"])
+def test_more_than_a_lead_in_is_asked_about(answer):
+    assert asked(Shortcuts(Scripted("pass"), None), answer).verdict == "pass"
 
 
 @pytest.mark.parametrize(
