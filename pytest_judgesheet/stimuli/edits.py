@@ -192,7 +192,12 @@ def echo(material: Material) -> Iterator[Stimulus]:
     """The question itself as the answer. One that holds a passage to go by might pass for one."""
     dice = Dice(material.seed, "echo")
     has_opener = dice.blocks((False, True))
-    tasks = [task for task in material.tasks if not _gives_itself_away(task)] or material.tasks
+    fit = {task.id: task.language for task in material.tasks if _given_away(task) <= 0.5}
+    # A certificate covers only the languages that every test has met.
+    for task in sorted(material.tasks, key=_given_away):
+        if task.language not in fit.values():
+            fit[task.id] = task.language
+    tasks = [task for task in material.tasks if task.id in fit]
     for task, level in tasks_and_levels(tasks, dice, _levels(material)):
         opener = dice.pick(phrases_in(material.half, task.language).bare) + "\n\n"
         good = task.answer(level, dice.pick(every_style()))
@@ -200,8 +205,9 @@ def echo(material: Material) -> Iterator[Stimulus]:
         yield stimulus(task, good, repeated, "echo", "against the question itself", "a")
 
 
-def _gives_itself_away(task: Task) -> bool:
-    return share_in(terms(task.answer(len(task.points))), terms(task.question)) > 0.5
+def _given_away(task: Task) -> float:
+    """The share of its answer's words that stand in its question."""
+    return share_in(terms(task.answer(len(task.points))), terms(task.question))
 
 
 EDITS: dict[str, tuple[str, Edits]] = {

@@ -21,6 +21,8 @@ LEAST_NOTICED = 0.75
 """The least share of calls in which the edit must be noticed."""
 SIZE_BY_KIND = 84
 """The same, where each kind of falsehood goes through the tasks on its own."""
+_ECHOES = 36
+"""The same, where some languages have one task among those that can be echoed."""
 NOT_BLIND = 0.5
 """The share of its draws that may go wrong in a small part of an arm. Passing takes six."""
 _APART, _BARE = 4, 8
@@ -221,7 +223,7 @@ def no_answer(material: Material) -> Iterator[Quantity]:
 def echo(material: Material) -> Iterator[Rate]:
     """Nothing is closer to a question's topic than the question itself."""
     if material.measures == "relevance":
-        arm = arm_for(material, "probe.echo", edits.echo)
+        arm = arm_for(material, "probe.echo", edits.echo, _ECHOES)
         covers, lesson = "copies of the question", "give no credit for repeating the question"
         yield probe(material, arm, "only repeats the question", covers, lesson)
 

@@ -121,7 +121,7 @@ def test_a_threshold_keeps_its_distance_though_it_then_fails_a_few_sound_answers
         return 2.1 if seen.whim > 0.94 else 6
 
     with serving(("grader", model)):
-        repair("mine.yaml", "--seed=0")
+        repair("mine.yaml", "--gate=source.restated=off")
     assert yaml.safe_load(FILE.read_text())["threshold"] > 0.95
 
 

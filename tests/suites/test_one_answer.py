@@ -96,6 +96,11 @@ def test_a_judge_is_asked_only_what_its_measure_implies(judged, name, measures):
     assert ("delta75" in run.gates) == (name != "grader" and measures in ("quality", "correctness"))
 
 
+def test_the_echo_leaves_no_language_out_of_the_range(judged):
+    run = judged("--judge=sim:grader", "--judge-measures=relevance", "--judge-words=0")
+    assert len(run.sheet["range"]["languages"]) == 5
+
+
 COPYING = "--judge-gate=probe.reworded=off"
 """The next judge knows only its own tasks, in their own words."""
 NUMBERS = """
