@@ -89,7 +89,7 @@ class Workshop:
             rate, known = suite.rates[limit.metric], gates.get(limit)
             result, arm = known.result if known else "not_measured", rate.arm
             earlier = _outcomes_in(arm.after, gates.values())
-            is_early = (arm.costly and not known) or (arm.adapts and not earlier)
+            is_early = (arm.costly and not known) or (arm.adapts and arm.after and not earlier)
             if result in ("pass", "inconclusive") or is_early:
                 continue
             # Without a gate to end it, a failed arm goes on.
